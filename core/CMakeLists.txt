@@ -1,0 +1,3 @@
+tidings_library(core
+  PUBLIC absl::any_invocable absl::cord absl::status absl::statusor absl::strings fmt::fmt
+         Boost::headers Threads::Threads)
