@@ -1,0 +1,15 @@
+# What the project needs from Debian 12 and conda-forge. npm packages are in package.json.
+# shellcheck shell=bash disable=SC2034 # The scripts that source this file read the lists.
+
+DAEMON_PACKAGES=(
+  g++ cmake ninja-build ccache mold pkg-config
+  libprotobuf-dev protobuf-compiler libabsl-dev libboost1.81-dev
+  librocksdb-dev libsnappy-dev liblz4-dev libzstd-dev libbz2-dev zlib1g-dev libroaring-dev
+  libspdlog-dev libfmt-dev libcli11-dev libyaml-cpp-dev libnghttp2-dev libisal-dev libre2-dev
+)
+
+# Everything that CMake looks for with TIDINGS_BUILD_TESTS on, the benchmark's drivers included.
+TEST_PACKAGES=("${DAEMON_PACKAGES[@]}" catch2 librapidcheck-dev libgrpc++-dev librabbitmq-dev)
+
+LINT_PACKAGES=("${TEST_PACKAGES[@]}" git clang-format-19 clang-tidy-19 shellcheck mypy)
+LINT_CONDA_PACKAGES=(ruff)
