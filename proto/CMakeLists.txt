@@ -1,0 +1,25 @@
+# Message classes for every .proto file below this folder. There are no gRPC stubs: the server
+# finds its methods in the descriptors.
+
+file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
+foreach(proto IN LISTS protos)
+  cmake_path(REMOVE_EXTENSION proto OUTPUT_VARIABLE stem)
+  add_custom_command(
+    OUTPUT ${stem}.pb.cc ${stem}.pb.h
+    COMMAND protobuf::protoc --proto_path=${CMAKE_CURRENT_SOURCE_DIR}
+            --cpp_out=${CMAKE_CURRENT_BINARY_DIR} ${proto}
+    DEPENDS ${proto}
+    VERBATIM)
+  list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb.cc)
+endforeach()
+
+add_library(tidings_proto STATIC ${generated})
+target_include_directories(tidings_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(tidings_proto PUBLIC protobuf::libprotobuf)
+
+# Generated code is slow to compile and is off the hot path, which reads the wire format itself.
+target_compile_options(tidings_proto PRIVATE -O1 -g0 -fno-sanitize=all)
+if(TIDINGS_SANITIZERS MATCHES thread)
+  target_compile_options(tidings_proto
+    INTERFACE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/thread_sanitizer.h")
+endif()
