@@ -1,0 +1,49 @@
+import path from 'node:path';
+
+import { Api } from './api.js';
+import { scopedTest } from './scope.js';
+
+// A daemon on a port and a data directory of its own, which outlive its restarts.
+class Broker {
+  address = '127.0.0.1:0';
+  daemon;
+  api;
+
+  constructor(scope, dev) {
+    this.scope = scope;
+    this.dataDir = path.join(scope.folder, 'data');
+    this.storageFlags = dev ? ['--dev'] : ['--data-dir', this.dataDir];
+  }
+
+  async start() {
+    this.daemon = this.scope.spawnDaemon([...this.storageFlags, '--listen', this.address]);
+    this.address = await this.daemon.address();
+    this.api?.reconnect();
+    this.api ??= this.connect();
+  }
+
+  // kill -9, then start again.
+  async crashAndRestart() {
+    await this.daemon.kill();
+    await this.start();
+  }
+
+  // Opens another connection.
+  connect(channelOptions = {}) {
+    return this.scope.own(new Api(this.address, channelOptions));
+  }
+}
+
+// A test with a fresh broker. Its body is given { broker, api, rpc, scope }. Besides the options of
+// node:test there is `dev`, for --dev.
+export function brokerTest(name, body, { dev = false, ...options } = {}) {
+  scopedTest(
+    name,
+    async (scope) => {
+      const broker = new Broker(scope, dev);
+      await broker.start();
+      await body({ broker, api: broker.api, rpc: broker.api.rpc, scope });
+    },
+    options,
+  );
+}
