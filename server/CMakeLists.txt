@@ -1,1 +1,2 @@
+add_subdirectory(filter)
 add_subdirectory(resource)

@@ -1,0 +1,1 @@
+tidings_library(filter PUBLIC tidings_core absl::flat_hash_map)

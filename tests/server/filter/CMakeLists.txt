@@ -1,0 +1,1 @@
+tidings_test(filter tidings_filter)
