@@ -1,0 +1,119 @@
+#include "server/resource/support.h"
+
+#include <span>
+
+#include "core/status.h"
+#include "server/resource/durations.h"
+#include "server/resource/labels.h"
+#include "server/resource/limits.h"
+
+namespace tidings {
+namespace {
+
+enum class InDev { kRefused, kIgnored };
+
+// A field that the broker does not honour, and whether one configuration uses it.
+struct Gap {
+  std::string_view field;
+  bool used;
+  InDev in_dev = InDev::kRefused;
+};
+
+std::vector<Gap> GapsOf(const pubsub::Topic& topic) {
+  return {
+      {"message_retention_duration", topic.has_message_retention_duration()},
+      {"the label tidings-dedup-window", topic.labels().contains(kDedupWindowLabel)},
+      {"schema_settings", topic.has_schema_settings()},
+      {"message_storage_policy", topic.has_message_storage_policy(), InDev::kIgnored},
+      {"kms_key_name", !topic.kms_key_name().empty(), InDev::kIgnored},
+      {"ingestion_data_source_settings", topic.has_ingestion_data_source_settings()},
+      {"message_transforms", !topic.message_transforms().empty()},
+  };
+}
+
+bool HasOwnRetention(const pubsub::Subscription& subscription) {
+  return subscription.has_message_retention_duration() &&
+         FromProto(subscription.message_retention_duration()) != kDefaultRetention;
+}
+
+std::vector<Gap> GapsOf(const pubsub::Subscription& subscription) {
+  return {
+      {"enable_message_ordering", subscription.enable_message_ordering()},
+      {"enable_exactly_once_delivery", subscription.enable_exactly_once_delivery()},
+      {"filter", !subscription.filter().empty()},
+      {"retry_policy", subscription.has_retry_policy()},
+      {"dead_letter_policy", subscription.has_dead_letter_policy()},
+      {"retain_acked_messages", subscription.retain_acked_messages()},
+      {"a message_retention_duration other than 7d", HasOwnRetention(subscription)},
+      {"expiration_policy.ttl", subscription.expiration_policy().has_ttl()},
+      {"push_config.push_endpoint", !subscription.push_config().push_endpoint().empty()},
+      {"bigquery_config", subscription.has_bigquery_config(), InDev::kIgnored},
+      {"cloud_storage_config", subscription.has_cloud_storage_config(), InDev::kIgnored},
+      {"bigtable_config", subscription.has_bigtable_config(), InDev::kIgnored},
+      {"message_transforms", !subscription.message_transforms().empty()},
+  };
+}
+
+absl::Status CheckUnused(std::span<const Gap> gaps, Leniency leniency) {
+  for (const Gap& gap : gaps) {
+    const bool ignorable = gap.in_dev == InDev::kIgnored;
+    if (!gap.used || (ignorable && leniency == Leniency::kDev)) continue;
+    return Unimplemented("Tidings does not support {} yet; leave it unset{}", gap.field,
+                         ignorable ? ", or use tidingsd --dev, which accepts and ignores it" : "");
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string_view> IgnoredAmong(std::span<const Gap> gaps) {
+  std::vector<std::string_view> fields;
+  for (const Gap& gap : gaps) {
+    if (gap.used && gap.in_dev == InDev::kIgnored) fields.push_back(gap.field);
+  }
+  return fields;
+}
+
+}  // namespace
+
+absl::Status CheckSupported(const pubsub::Topic& topic, Leniency leniency) {
+  TIDINGS_RETURN_IF_ERROR(CheckUnused(GapsOf(topic), leniency));
+  return CheckNoUnknownFields(topic);
+}
+
+absl::Status CheckSupported(const pubsub::Subscription& subscription, Leniency leniency) {
+  TIDINGS_RETURN_IF_ERROR(CheckUnused(GapsOf(subscription), leniency));
+  return CheckNoUnknownFields(subscription);
+}
+
+std::vector<std::string_view> IgnoredInDev(const pubsub::Topic& topic) {
+  return IgnoredAmong(GapsOf(topic));
+}
+
+std::vector<std::string_view> IgnoredInDev(const pubsub::Subscription& subscription) {
+  return IgnoredAmong(GapsOf(subscription));
+}
+
+absl::Status CheckNoUnknownFields(const google::protobuf::Message& message) {
+  const auto* reflection = message.GetReflection();
+  if (const auto& unknown = reflection->GetUnknownFields(message); !unknown.empty()) {
+    return Unimplemented(
+        "field number {} of {} is unknown to this version of Tidings; leave it unset, or upgrade",
+        unknown.field(0).number(), message.GetDescriptor()->name());
+  }
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection->ListFields(message, &fields);
+  for (const auto* field : fields) {
+    // Parsing keeps nothing unknown in a map's entries.
+    if (field->message_type() == nullptr || field->is_map()) continue;
+    if (!field->is_repeated()) {
+      TIDINGS_RETURN_IF_ERROR(CheckNoUnknownFields(reflection->GetMessage(message, field)));
+      continue;
+    }
+    for (int i = 0; i < reflection->FieldSize(message, field); ++i) {
+      TIDINGS_RETURN_IF_ERROR(
+          CheckNoUnknownFields(reflection->GetRepeatedMessage(message, field, i)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tidings

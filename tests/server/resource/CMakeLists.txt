@@ -1,0 +1,1 @@
+tidings_test(resource tidings_resource)
