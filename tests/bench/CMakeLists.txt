@@ -1,0 +1,30 @@
+# The benchmark's load drivers, load-NAME. Only the target bench_drivers builds them.
+
+if(TIDINGS_SANITIZERS)
+  return()
+endif()
+
+pkg_check_modules(bench_grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(bench_amqp REQUIRED IMPORTED_TARGET librabbitmq)
+
+file(GLOB sources CONFIGURE_DEPENDS drivers/load/*.cc)
+add_library(bench_load STATIC EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(bench_load PUBLIC tidings_options fmt::fmt Threads::Threads
+                                 PRIVATE CLI11::CLI11)
+
+add_custom_target(bench_drivers)
+
+# Makes the program load-NAME from drivers/NAME/, linked to the other arguments.
+function(bench_driver name)
+  file(GLOB sources CONFIGURE_DEPENDS drivers/${name}/*.cc)
+  add_executable(load-${name} EXCLUDE_FROM_ALL ${sources})
+  target_link_libraries(load-${name} PRIVATE bench_load ${ARGN})
+  set_target_properties(load-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                ${PROJECT_BINARY_DIR}/tests/bin)
+  add_dependencies(bench_drivers load-${name})
+endfunction()
+
+bench_driver(pubsub PkgConfig::bench_grpc)
+bench_driver(nats)
+bench_driver(redis)
+bench_driver(rabbit PkgConfig::bench_amqp)

@@ -1,0 +1,1 @@
+"""Compares Tidings with other brokers. docs/performance.md describes the method."""

@@ -1,0 +1,71 @@
+"""Runs the comparison with the programs that are already built and installed."""
+
+import dataclasses
+import json
+import signal
+import sys
+
+from . import report
+from .arguments import Arguments, parse_arguments
+from .errors import BenchError
+from .measure import Case, Metrics, measure, median
+from .programs import find_driver
+from .ratios import compare, with_share_of_plain
+from .servers import TARGETS, TIDINGS
+from .workloads import FEATURES, Flags
+
+
+def _cases(arguments: Arguments, workload: str) -> dict[str, Case]:
+    def case(target: str, feature: Flags) -> Case:
+        pubsub = arguments.pubsub_flags if TARGETS[target].protocol == "pubsub" else {}
+        return Case(target, feature | arguments.common_flags | pubsub)
+
+    if arguments.features:
+        return {name: case(TIDINGS, flags) for name, flags in FEATURES[workload].items()}
+    return {target: case(target, {}) for target in arguments.targets}
+
+
+def _run(arguments: Arguments) -> None:
+    # Whatever is missing shows now, not minutes into the comparison.
+    versions = {target: TARGETS[target].version() for target in arguments.targets}
+    for target in arguments.targets:
+        find_driver(TARGETS[target].protocol)
+
+    runs: dict[str, dict[str, list[Metrics]]] = {}
+    medians: dict[str, dict[str, Metrics]] = {}
+    for workload in arguments.workloads:
+        cases = _cases(arguments, workload)
+        runs[workload] = measure(workload, cases, arguments.runs, arguments.timeout_seconds)
+        medians[workload] = {name: median(results) for name, results in runs[workload].items()}
+        if arguments.features:
+            medians[workload] = with_share_of_plain(medians[workload])
+        if not arguments.json:
+            row_heading = "feature" if arguments.features else "target"
+            print(report.workload_section(workload, row_heading, medians[workload]), flush=True)
+
+    if arguments.json:
+        ratios = {workload: compare(workload, rows) for workload, rows in medians.items()}
+        document = {"versions": versions, "medians": medians, "ratios": ratios, "runs": runs}
+        print(json.dumps(document, default=dataclasses.asdict))
+    elif not arguments.features:
+        print(report.versions_section(versions))
+        if TIDINGS in arguments.targets:
+            print(report.summary_section(medians))
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.list_targets:
+        print(*arguments.targets, sep="\n")
+        return
+    # Exiting unwinds the stack, which kills the server and deletes its data.
+    for stop in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        _run(arguments)
+    except BenchError as error:
+        sys.exit(f"compare: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from .servers import TARGETS, TIDINGS
+from .workloads import FEATURES, WORKLOADS, Flags
+
+
+@dataclass(frozen=True)
+class Arguments:
+    workloads: list[str]
+    targets: list[str]
+    features: bool
+    runs: int
+    timeout_seconds: float
+    json: bool
+    list_targets: bool
+    common_flags: Flags  # For every driver.
+    pubsub_flags: Flags  # For the Pub/Sub driver only.
+
+
+def parse_arguments() -> Arguments:
+    parser = _make_parser()
+    given = parser.parse_args()
+    if given.runs < 1:
+        parser.error("--runs must be at least 1")
+    if given.features and given.targets not in (None, [TIDINGS]):
+        parser.error(f"--features runs {TIDINGS} alone; leave out --targets")
+    if given.features and set(given.workloads or []) - set(FEATURES):
+        parser.error(f"--features takes these workloads only: {', '.join(FEATURES)}")
+
+    def flags(*names: str) -> Flags:
+        return {name.replace("_", "-"): value for name in names if (value := getattr(given, name))}
+
+    return Arguments(
+        workloads=given.workloads or (list(FEATURES) if given.features else list(WORKLOADS)),
+        targets=given.targets or ([TIDINGS] if given.features else list(TARGETS)),
+        features=given.features,
+        runs=given.runs,
+        timeout_seconds=given.timeout,
+        json=given.json,
+        list_targets=given.list_targets,
+        common_flags=flags("seconds", "count"),
+        pubsub_flags=flags("keys", "attrs", "exactly_once", "modack") | dict(given.set),
+    )
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scripts/compare",
+        description="Runs workloads against Tidings and its peers on loopback, and compares them.",
+        epilog="`python3 -m tests.bench` takes the same flags, but installs and builds nothing. "
+        "TIDINGSD, PUBSUB_EMULATOR, NATS_SERVER, REDIS_SERVER, VALKEY_SERVER and RABBITMQ_SERVER "
+        "name other programs to run. Data goes under TMPDIR: use a real disk with 5 GB free.",
+    )
+    add = parser.add_argument
+    add("--workloads", type=_list_of(WORKLOADS), metavar="A,B", help=_any_of(WORKLOADS))
+    add("--targets", type=_list_of(TARGETS), metavar="A,B", help=_any_of(TARGETS))
+    add("--features", action="store_true", help="Tidings alone: each feature against plain")
+    add("--runs", type=int, default=1, help="runs of each; medians are shown (default 1)")
+    add("--seconds", type=float, help="longest time to publish (default 5; backlog 30)")
+    add("--count", type=int, help="most messages to publish")
+    add("--timeout", type=float, default=300, help="seconds until one run fails (default 300)")
+    add("--json", action="store_true", help="print JSON, with every run, in place of the tables")
+    add("--list-targets", action="store_true", help="print the selected targets and exit")
+
+    add = parser.add_argument_group(
+        "for tidings and emulator only; other targets run the plain workload"
+    ).add_argument
+    add("--keys", type=int, help="ordering keys; order is verified")
+    add("--attrs", type=int, help="attributes on each message")
+    add("--exactly-once", action="store_true", help="exactly-once subscriptions")
+    add("--modack", action="store_true", help="a ModifyAckDeadline before each Acknowledge")
+    add(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="FLAG=VALUE",
+        help="any flag in `load-pubsub --help`, such as inflight=32 or filter=true",
+    )
+    return parser
+
+
+def _any_of(choices: Collection[str]) -> str:
+    return f"any of {', '.join(choices)} (default all)"
+
+
+def _list_of(choices: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        names = text.split(",")
+        for name in names:
+            if name not in choices:
+                raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(choices)}")
+        return names
+
+    return parse
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    flag, _, value = text.partition("=")
+    if not flag or not value:
+        raise argparse.ArgumentTypeError(f"{text!r} is not FLAG=VALUE")
+    return flag.replace("_", "-"), value

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "tests/bench/drivers/load/run.h"
+#include "tests/bench/drivers/pubsub/features.h"
+#include "tests/bench/drivers/pubsub/ordering.h"
+
+namespace tidings::bench::pubsub {
+
+// Verifies and tallies the deliveries of one subscription, or of all its shards together.
+class DeliveryCheck {
+ public:
+  DeliveryCheck(Run& run, const Features& features, const OrderingKeys& keys,
+                std::uint64_t subscription);
+
+  // Returns the ack id in an encoded ReceivedMessage. Fails the run if anything in it is wrong.
+  std::string_view Receive(std::string_view received_message, std::uint64_t shard);
+
+ private:
+  const Run& run_;
+  const Features& features_;
+  const std::uint64_t attribute_count_;
+  Tally& tally_;
+  OrderCheck order_;
+};
+
+}  // namespace tidings::bench::pubsub

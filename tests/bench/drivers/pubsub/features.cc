@@ -1,0 +1,42 @@
+#include "tests/bench/drivers/pubsub/features.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+namespace tidings::bench::pubsub {
+
+void Features::AddFlags(CommandLine& flags) {
+  flags.Add("--keys", keys, "Ordering keys, one per request in turn; order is verified");
+  flags.Add("--attrs", plain_attributes, "Attributes of about 22 bytes on each message");
+  flags.Add("--streams", streams, "Streams per subscription, each with its own --window");
+  flags.Add("--conns", connections, "Subscriber connections, which share the streams");
+  flags.Add("--shards", shards,
+            "Split each subscription into this many filtered ones; a message matches one of them");
+  flags.Add("--exactly-once", exactly_once,
+            "Exactly-once subscriptions; a duplicate fails the run");
+  flags.Add("--modack", modack, "ModifyAckDeadline before each ack, like official clients");
+  flags.Add("--filter", filter, "A filter on an attribute that every message matches");
+  flags.Add("--dead-letter", dead_letter, "A dead-letter policy, whose topic has a subscription");
+  flags.Add("--dedup", dedup, "A unique tidings-dedup-id on each message");
+}
+
+std::uint64_t Features::AttributeCount() const {
+  return plain_attributes + (filter ? 1 : 0) + (sharded() ? 1 : 0) + (dedup ? 1 : 0);
+}
+
+std::string ShardValue(const Features& features, std::uint64_t shard) {
+  return fmt::format("{:0{}}", shard, fmt::formatted_size("{}", features.shards - 1));
+}
+
+std::string FilterExpression(const Features& features, std::uint64_t shard) {
+  std::vector<std::string> terms;
+  const auto require = [&](std::string_view attribute, std::string_view value) {
+    terms.push_back(fmt::format(R"(attributes.{} = "{}")", attribute, value));
+  };
+  if (features.sharded()) require(kShardAttribute, ShardValue(features, shard));
+  if (features.filter) require(kFilterAttribute, kFilterValue);
+  return fmt::to_string(fmt::join(terms, " AND "));
+}
+
+}  // namespace tidings::bench::pubsub

@@ -1,0 +1,61 @@
+// The google.pubsub.v1 driver, for Tidings and Google's emulator. It shares no code with Tidings:
+// it uses gRPC's generic stub, on one event-loop thread.
+
+#include <thread>
+#include <utility>
+
+#include "tests/bench/drivers/load/fail.h"
+#include "tests/bench/drivers/load/run.h"
+#include "tests/bench/drivers/pubsub/features.h"
+#include "tests/bench/drivers/pubsub/publisher.h"
+#include "tests/bench/drivers/pubsub/resources.h"
+#include "tests/bench/drivers/pubsub/subscriber.h"
+
+namespace tidings::bench::pubsub {
+namespace {
+
+[[noreturn]] void Drive(Run& run, const Features& features) {
+  const Options& options = run.options();
+  const OrderingKeys keys(features.keys, options.batch);
+  EventLoop loop;
+  Channel channel(options, loop);
+  if (options.publishes) CreateResources(options, features, channel, loop);
+  Publisher publisher(run, features, keys, channel, loop);
+  Subscriber subscriber(run, features, keys, loop);
+  if (options.publishes) subscriber.AwaitStreams();
+
+  run.Start();
+  if (options.publishes && options.open_loop()) {
+    std::thread(&Publisher::PublishOnSchedule, &publisher).detach();
+  }
+  while (true) {
+    if (!options.open_loop()) publisher.PublishWhileRoom();
+    if (subscriber.Advance() && run.ConfirmedAll()) run.Finish();
+    loop.Step();
+  }
+}
+
+[[noreturn]] void Main(int argc, char** argv) {
+  CommandLine flags(
+      "Load for a google.pubsub.v1 server over plaintext gRPC: CreateTopic, CreateSubscription,\n"
+      "pipelined Publish, StreamingPull and batched unary Acknowledge.");
+  Features features;
+  features.AddFlags(flags);
+  Options options = ParseOptions(flags, argc, argv);
+  if (features.streams == 0 || features.connections == 0) {
+    Fail("--streams and --conns must be at least 1");
+  }
+  if (features.ordered() && features.sharded()) {
+    Fail("order across shards cannot be verified; use --keys or --shards, not both");
+  }
+  // A key's next messages wait for the acks of its last ones.
+  if (features.ordered()) options.ack_delay_ms = 0;
+
+  Run run(std::move(options));
+  Drive(run, features);
+}
+
+}  // namespace
+}  // namespace tidings::bench::pubsub
+
+int main(int argc, char** argv) { tidings::bench::pubsub::Main(argc, argv); }

@@ -1,0 +1,79 @@
+#include "tests/bench/drivers/pubsub/publish_encoder.h"
+
+#include <fmt/compile.h>
+
+#include <algorithm>
+
+#include "tests/bench/drivers/pubsub/protocol.h"
+#include "tests/bench/drivers/pubsub/resources.h"
+#include "tests/bench/drivers/pubsub/wire.h"
+
+namespace tidings::bench::pubsub {
+namespace {
+
+constexpr int kDedupIdDigits = 16;
+
+char* Copy(std::string_view bytes, char* out) { return std::copy(bytes.begin(), bytes.end(), out); }
+
+}  // namespace
+
+PublishEncoder::PublishEncoder(const Run& run, const Features& features)
+    : run_(run), features_(features) {
+  AppendBytes(topic_field_, PublishRequest::kTopic, TopicPath(run.options()));
+  AppendLength(data_tag_, PubsubMessage::kData, run.options().payload_bytes);
+
+  for (std::uint64_t i = 0; i < features.plain_attributes; ++i) {
+    AddAttribute(fmt::format("attr{}", i), fmt::format("value-1{:09}", i));
+  }
+  if (features.filter) AddAttribute(kFilterAttribute, kFilterValue);
+  if (features.dedup)
+    dedup_id_at_ = AddAttribute(kDedupAttribute, std::string(kDedupIdDigits, '0'));
+  for (std::uint64_t shard = 0; shard < features.shards; ++shard) {
+    shard_values_.push_back(ShardValue(features, shard));
+  }
+  if (features.sharded()) shard_value_at_ = AddAttribute(kShardAttribute, shard_values_.front());
+}
+
+grpc::Slice PublishEncoder::Encode(const Batch& batch, std::string_view ordering_key) const {
+  // Every message is `prefix`, its payload, then `suffix`.
+  const std::size_t payload_bytes = run_.options().payload_bytes;
+  std::string suffix = attributes_;
+  if (!ordering_key.empty()) AppendBytes(suffix, PubsubMessage::kOrderingKey, ordering_key);
+  std::string prefix;
+  AppendLength(prefix, PublishRequest::kMessages, data_tag_.size() + payload_bytes + suffix.size());
+  prefix += data_tag_;
+
+  grpc::Slice request(topic_field_.size() +
+                      batch.size * (prefix.size() + payload_bytes + suffix.size()));
+  // grpc::Slice offers no mutable access, but nothing else refers to this one yet.
+  char* out = reinterpret_cast<char*>(const_cast<std::uint8_t*>(request.begin()));
+  out = Copy(topic_field_, out);
+  for (std::uint64_t i = 0; i < batch.size; ++i) {
+    char* const attributes = run_.payloads().Write(batch.Header(i), Copy(prefix, out));
+    out = Copy(suffix, attributes);
+    Personalize(batch.first + i, attributes);
+  }
+  return request;
+}
+
+std::size_t PublishEncoder::AddAttribute(std::string_view key, std::string_view value) {
+  std::string entry;
+  AppendBytes(entry, MapEntry::kKey, key);
+  AppendBytes(entry, MapEntry::kValue, value);
+  AppendBytes(attributes_, PubsubMessage::kAttributes, entry);
+  return attributes_.size() - value.size();
+}
+
+void PublishEncoder::Personalize(std::uint64_t sequence, char* attributes) const {
+  if (features_.sharded()) {
+    Copy(shard_values_[sequence % features_.shards], attributes + shard_value_at_);
+  }
+  if (features_.dedup) {
+    // An odd multiplier keeps the ids unique and scatters them, as real ids are: ids that arrive
+    // in sorted order would flatter the server's index.
+    const std::uint64_t id = sequence * 0x9e3779b97f4a7c15;
+    fmt::format_to(attributes + dedup_id_at_, FMT_COMPILE("{:0{}x}"), id, kDedupIdDigits);
+  }
+}
+
+}  // namespace tidings::bench::pubsub

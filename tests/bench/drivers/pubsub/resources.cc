@@ -1,0 +1,94 @@
+#include "tests/bench/drivers/pubsub/resources.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "tests/bench/drivers/pubsub/protocol.h"
+#include "tests/bench/drivers/pubsub/wire.h"
+
+namespace tidings::bench::pubsub {
+namespace {
+
+constexpr std::uint64_t kMaxCallsInFlight = 64;
+constexpr std::uint64_t kMaxDeliveryAttempts = 5;
+
+std::string DeadLetterTopicPath(const Options& options) { return TopicPath(options) + "-dead"; }
+
+std::string EncodeTopic(const std::string& path) {
+  std::string topic;
+  AppendBytes(topic, Topic::kName, path);
+  return topic;
+}
+
+std::string EncodePlainSubscription(const std::string& path, const std::string& topic_path) {
+  std::string subscription;
+  AppendBytes(subscription, Subscription::kName, path);
+  AppendBytes(subscription, Subscription::kTopic, topic_path);
+  AppendInteger(subscription, Subscription::kAckDeadlineSeconds, kAckDeadlineSeconds);
+  return subscription;
+}
+
+std::string EncodeSubscription(const Options& options, const Features& features,
+                               std::uint64_t index, std::uint64_t shard) {
+  std::string subscription =
+      EncodePlainSubscription(SubscriptionPath(options, index, shard), TopicPath(options));
+  if (features.ordered()) AppendInteger(subscription, Subscription::kEnableMessageOrdering, 1);
+  if (const std::string filter = FilterExpression(features, shard); !filter.empty()) {
+    AppendBytes(subscription, Subscription::kFilter, filter);
+  }
+  if (features.dead_letter) {
+    std::string policy;
+    AppendBytes(policy, DeadLetterPolicy::kDeadLetterTopic, DeadLetterTopicPath(options));
+    AppendInteger(policy, DeadLetterPolicy::kMaxDeliveryAttempts, kMaxDeliveryAttempts);
+    AppendBytes(subscription, Subscription::kDeadLetterPolicy, policy);
+  }
+  if (features.exactly_once) {
+    AppendInteger(subscription, Subscription::kEnableExactlyOnceDelivery, 1);
+  }
+  return subscription;
+}
+
+void CallPipelined(Channel& channel, EventLoop& loop, const char* method,
+                   const std::vector<std::string>& requests) {
+  std::uint64_t in_flight = 0;
+  for (const std::string& request : requests) {
+    while (in_flight == kMaxCallsInFlight) loop.Step();
+    ++in_flight;
+    channel.Call(method, grpc::Slice(request), [&](grpc::ByteBuffer&) { --in_flight; });
+  }
+  while (in_flight > 0) loop.Step();
+}
+
+}  // namespace
+
+std::string TopicPath(const Options& options) {
+  return fmt::format("projects/load/topics/{}", options.name);
+}
+
+std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
+                             std::uint64_t shard) {
+  const std::string path =
+      fmt::format("projects/load/subscriptions/{}", options.SubscriptionName(subscription));
+  return shard == 0 ? path : fmt::format("{}-{}", path, shard);
+}
+
+void CreateResources(const Options& options, const Features& features, Channel& channel,
+                     EventLoop& loop) {
+  std::vector<std::string> topics{EncodeTopic(TopicPath(options))};
+  std::vector<std::string> subscriptions;
+  if (features.dead_letter) {
+    topics.push_back(EncodeTopic(DeadLetterTopicPath(options)));
+    subscriptions.push_back(EncodePlainSubscription(SubscriptionPath(options, 0, 0) + "-dead",
+                                                    DeadLetterTopicPath(options)));
+  }
+  for (std::uint64_t index = 0; index < options.subscriptions; ++index) {
+    for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
+      subscriptions.push_back(EncodeSubscription(options, features, index, shard));
+    }
+  }
+  CallPipelined(channel, loop, method::kCreateTopic, topics);
+  CallPipelined(channel, loop, method::kCreateSubscription, subscriptions);
+}
+
+}  // namespace tidings::bench::pubsub

@@ -1,0 +1,121 @@
+"""Starts, measures and kills a server's processes. Everything that reads /proc is here."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import BenchError
+
+_PROC = Path("/proc")
+
+# As /proc/net/tcp and tcp6 spell them.
+_LISTENING = "0A"
+_LOOPBACK_ADDRESSES = ("0100007F", "0" * 16 + "FFFF00000100007F", "0" * 24 + "01000000")
+
+
+@dataclass(frozen=True)
+class _Stat:
+    parent: int
+    cpu_ticks: int  # User and system time, with that of the children it has reaped.
+    holds_files: bool
+
+
+def _read_stat(pid: int) -> _Stat | None:
+    """None once the process is gone."""
+    try:
+        fields = (_PROC / str(pid) / "stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    if not fields:
+        return None
+    state, threads = fields[0], int(fields[17])
+    return _Stat(
+        parent=int(fields[1]),
+        cpu_ticks=sum(map(int, fields[11:15])),
+        # A dying process shows as a zombie while its other threads still hold files open.
+        holds_files=state != "Z" or threads > 1,
+    )
+
+
+class ProcessTree:
+    """The programs started through it, and all their descendants. They share one log."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._log = directory / "log"
+        self._children: list[subprocess.Popen[bytes]] = []
+
+    def spawn(self, argv: Sequence[object], environment: Mapping[str, str]) -> None:
+        with self._log.open("ab") as log:
+            self._children.append(
+                subprocess.Popen(
+                    [str(argument) for argument in argv],
+                    cwd=self._directory,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                )
+            )
+
+    def cpu_seconds(self) -> float:
+        ticks = sum(stat.cpu_ticks for pid in self._pids() if (stat := _read_stat(pid)))
+        return ticks / os.sysconf("SC_CLK_TCK")
+
+    def rss_mib(self) -> float:
+        return self._memory_mib("VmRSS")
+
+    def peak_rss_mib(self) -> float:
+        return self._memory_mib("VmHWM")
+
+    def check_alive(self) -> None:
+        for child in self._children:
+            if child.poll() is not None:
+                last_words = " ".join(self._log.read_text(errors="replace").split())[-300:]
+                raise BenchError(f"the server exited with {child.returncode}: {last_words}")
+
+    def check_loopback_only(self) -> None:
+        open_files = set()
+        for pid in self._pids():
+            for descriptor in (_PROC / str(pid) / "fd").glob("*"):
+                with contextlib.suppress(OSError):
+                    open_files.add(str(descriptor.readlink()))
+        for table in (_PROC / "net").glob("tcp*"):
+            for row in map(str.split, table.read_text().splitlines()[1:]):
+                (address, port), state, inode = row[1].split(":"), row[3], row[9]
+                ours = f"socket:[{inode}]" in open_files
+                if ours and state == _LISTENING and address not in _LOOPBACK_ADDRESSES:
+                    raise BenchError(f"the server listens beyond loopback on port {int(port, 16)}")
+
+    def kill(self) -> None:
+        """Sends SIGKILL, and returns once the processes' files and ports are free."""
+        pids = self._pids()
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        for child in self._children:
+            child.wait()
+        self._children.clear()
+        while any((stat := _read_stat(pid)) and stat.holds_files for pid in pids):
+            time.sleep(0.005)
+
+    def _pids(self) -> list[int]:
+        everyone = (int(entry.name) for entry in _PROC.iterdir() if entry.name.isdigit())
+        parents = {pid: stat.parent for pid in everyone if (stat := _read_stat(pid))}
+        tree = [child.pid for child in self._children if child.returncode is None]
+        for member in tree:  # The list grows as we go.
+            tree.extend(pid for pid, parent in parents.items() if parent == member)
+        return tree
+
+    def _memory_mib(self, field: str) -> float:
+        kib = 0
+        for pid in self._pids():
+            with contextlib.suppress(OSError):
+                lines = (_PROC / str(pid) / "status").read_text().splitlines()
+                kib += sum(int(line.split()[1]) for line in lines if line.startswith(field))
+        return kib / 1024

@@ -1,0 +1,245 @@
+"""How each target is found, configured and started."""
+
+import contextlib
+import os
+import random
+import re
+import shutil
+import socket
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+from .errors import BenchError
+from .processes import ProcessTree
+from .programs import BUILD, find_program
+
+HOST = "127.0.0.1"
+TIDINGS = "tidings"
+EMULATOR = "emulator"
+
+_INSTALL = "run scripts/compare"
+
+
+def _free_port() -> int:
+    """A free port below the ephemeral range, so that no client takes it during a restart."""
+    while True:
+        port = random.randrange(15_000, 25_000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((HOST, port))
+            return port
+
+
+class Server(ABC):
+    """One server, with its port and its data in a scratch directory. It can be restarted."""
+
+    protocol: ClassVar[str]  # Names its driver.
+    syncs: ClassVar[bool]  # Whether a message is on disk before it is confirmed.
+    survives_kill: ClassVar[bool] = True
+    warm_up_seconds: ClassVar[int] = 0
+
+    def __init__(self, directory: Path, environment: dict[str, str]) -> None:
+        self.port = _free_port()
+        self.processes = ProcessTree(directory)
+        self._directory = directory
+        self._environment = environment
+        self._data = directory / "data"
+        self._data.mkdir()
+
+    @classmethod
+    @abstractmethod
+    def program(cls) -> Path:
+        """Raises BenchError if it is not installed."""
+
+    @classmethod
+    def version(cls) -> str:
+        found = re.search(r"\d+\.\d+\.\d+", cls._text_with_version())
+        return found.group() if found else "unknown"
+
+    def start(self, deadline: float) -> None:
+        """Returns once the server listens. The deadline is in time.monotonic()'s terms."""
+        self._launch(deadline)
+        self._await_port(self.port, deadline)
+
+    @classmethod
+    def _text_with_version(cls) -> str:
+        return subprocess.run([cls.program(), "--version"], capture_output=True, text=True).stdout
+
+    @abstractmethod
+    def _launch(self, deadline: float) -> None:
+        """Spawns the server's processes."""
+
+    def _spawn(self, *argv: object, **environment: str) -> None:
+        self.processes.spawn(argv, {**self._environment, **os.environ, **environment})
+
+    def _write(self, name: str, *lines: str) -> str:
+        path = self._directory / name
+        path.write_text("".join(f"{line}\n" for line in lines))
+        return str(path)
+
+    def _await_port(self, port: int, deadline: float) -> None:
+        while True:
+            self.processes.check_alive()
+            with socket.socket() as probe:
+                if probe.connect_ex((HOST, port)) == 0:
+                    return
+            if time.monotonic() > deadline:
+                raise BenchError("the server did not listen in time")
+            time.sleep(0.02)
+
+
+class Tidings(Server):
+    protocol = "pubsub"
+    syncs = True
+
+    @classmethod
+    def program(cls) -> Path:
+        return find_program("TIDINGSD", BUILD / "bin/tidingsd", "run scripts/build")
+
+    def _launch(self, deadline: float) -> None:
+        self._spawn(self.program(), "--data-dir", self._data, "--listen", f"{HOST}:{self.port}")
+
+
+class Emulator(Server):
+    protocol = "pubsub"
+    syncs = False
+    survives_kill = False
+    warm_up_seconds = 8
+
+    @classmethod
+    def program(cls) -> Path:
+        script = Path("cloud-pubsub-emulator")
+        if gcloud := shutil.which("gcloud"):
+            script = Path(gcloud).resolve().parents[1] / "platform/pubsub-emulator/bin" / script
+        return find_program(
+            "PUBSUB_EMULATOR",
+            script,
+            "install Java and gcloud's pubsub-emulator component, leave Google's emulator out "
+            "with --targets",
+        )
+
+    @classmethod
+    def _text_with_version(cls) -> str:
+        return " ".join(jar.name for jar in cls.program().resolve().parents[1].glob("lib/*.jar"))
+
+    def _launch(self, deadline: float) -> None:
+        self._spawn(
+            self.program(),
+            f"--host={HOST}",
+            f"--port={self.port}",
+            JAVA_OPTS=os.environ.get("JAVA_OPTS", "-XX:+UseParallelGC -Xms2g -Xmx8g"),
+            # Keep Google's libraries from looking for a metadata server.
+            METADATA_SERVER_DETECTION="none",
+            CLOUDSDK_CORE_CHECK_GCE_METADATA="false",
+        )
+
+
+class Nats(Server):
+    protocol = "nats"
+    syncs = False
+
+    @classmethod
+    def program(cls) -> Path:
+        return find_program("NATS_SERVER", "nats-server", _INSTALL)
+
+    def _launch(self, deadline: float) -> None:
+        config = self._write(
+            "nats.conf",
+            f'listen: "{HOST}:{self.port}"',
+            "max_pending: 512MB",
+            f'jetstream {{ store_dir: "{self._data}", max_file_store: 8GB }}',
+        )
+        self._spawn(self.program(), "-c", config)
+
+
+class Redis(Server):
+    protocol = "redis"
+    syncs = True
+
+    @classmethod
+    def program(cls) -> Path:
+        return find_program("REDIS_SERVER", "redis-server", _INSTALL)
+
+    def _launch(self, deadline: float) -> None:
+        config = self._write(
+            "redis.conf",
+            f"bind {HOST}",
+            f"port {self.port}",
+            f'dir "{self._data}"',
+            'save ""',
+            "appendonly yes",
+            "appendfsync always",
+            "auto-aof-rewrite-percentage 0",
+        )
+        self._spawn(self.program(), config)
+
+
+class Valkey(Redis):
+    @classmethod
+    def program(cls) -> Path:
+        return find_program("VALKEY_SERVER", BUILD / "tools/valkey/bin/valkey-server", _INSTALL)
+
+
+class Rabbit(Server):
+    protocol = "rabbit"
+    syncs = True
+    warm_up_seconds = 2
+
+    @classmethod
+    def program(cls) -> Path:
+        default = BUILD / "tools/rabbitmq/bin/rabbitmq-server"
+        return find_program("RABBITMQ_SERVER", default, _INSTALL)
+
+    @classmethod
+    def _text_with_version(cls) -> str:
+        home = cls.program().resolve().parents[1]
+        return " ".join(core.name for core in home.glob("plugins/rabbit-*"))
+
+    def _launch(self, deadline: float) -> None:
+        search_path = f"{self.program().parent}{os.pathsep}{os.environ['PATH']}"
+        epmd_port = self._start_port_mapper(search_path, deadline)
+        config = self._write(
+            "rabbitmq.conf",
+            f"listeners.tcp.1 = {HOST}:{self.port}",
+            f"distribution.listener.interface = {HOST}",
+            "log.console = true",
+            "log.console.level = warning",
+            "log.file = false",
+            "quorum_queue.commands_soft_limit = 1024",
+            "raft.wal_max_batch_size = 8192",
+        )
+        self._spawn(
+            self.program(),
+            PATH=search_path,
+            HOME=str(self._directory),
+            ERL_EPMD_ADDRESS=HOST,
+            ERL_EPMD_PORT=str(epmd_port),
+            ERL_AFLAGS="-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+            RABBITMQ_NODENAME="load@localhost",
+            RABBITMQ_DIST_PORT=str(_free_port()),
+            RABBITMQ_CONFIG_FILE=config,
+            RABBITMQ_ENABLED_PLUGINS_FILE=self._write("plugins", "[]."),
+            RABBITMQ_MNESIA_BASE=str(self._data),
+            RABBITMQ_LOG_BASE=str(self._directory),
+        )
+
+    def _start_port_mapper(self, search_path: str, deadline: float) -> int:
+        """Left to itself, Erlang starts one that listens everywhere and outlives the server."""
+        epmd, port = shutil.which("epmd", path=search_path), _free_port()
+        if not epmd:
+            raise BenchError("Erlang's epmd is neither beside rabbitmq-server nor on PATH")
+        self._spawn(epmd, "-address", HOST, "-port", port)
+        self._await_port(port, deadline)
+        return port
+
+
+TARGETS: dict[str, type[Server]] = {
+    TIDINGS: Tidings,
+    EMULATOR: Emulator,
+    "nats": Nats,
+    "redis": Redis,
+    "valkey": Valkey,
+    "rabbit": Rabbit,
+}
