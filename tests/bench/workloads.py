@@ -121,7 +121,8 @@ _TUNING: dict[str, dict[str, Tuning]] = {
         "single": Tuning({"nap-us": 0}),
         "fanout": Tuning({"max-lag": 4000}),
         "latency": Tuning({"nap-us": 0}),
-        "backlog": Tuning(environment={}),
+        # It fills too slowly for the whole backlog.
+        "backlog": Tuning({"count": 1_000_000}, environment={}),
     },
     # It sends a stream about 100 messages every 50 ms, so it needs many streams.
     "emulator": {

@@ -24,7 +24,8 @@ Payloads::Payloads(std::size_t payload_bytes)
 char* Payloads::Write(const PayloadHeader& header, char* out) const {
   std::memcpy(out, &header, sizeof header);
   const std::string_view body = Body(header.sequence);
-  return std::copy(body.begin(), body.end(), out + sizeof header);
+  out += sizeof header;
+  return out + body.copy(out, body.size());
 }
 
 void Payloads::Append(const PayloadHeader& header, std::string& out) const {

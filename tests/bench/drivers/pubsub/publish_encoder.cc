@@ -2,8 +2,6 @@
 
 #include <fmt/compile.h>
 
-#include <algorithm>
-
 #include "tests/bench/drivers/pubsub/protocol.h"
 #include "tests/bench/drivers/pubsub/resources.h"
 #include "tests/bench/drivers/pubsub/wire.h"
@@ -13,7 +11,7 @@ namespace {
 
 constexpr int kDedupIdDigits = 16;
 
-char* Copy(std::string_view bytes, char* out) { return std::copy(bytes.begin(), bytes.end(), out); }
+char* Copy(std::string_view bytes, char* out) { return out + bytes.copy(out, bytes.size()); }
 
 }  // namespace
 
