@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 
 import grpc from '@grpc/grpc-js';
 
-// Runs `call` and returns the name of its status, with its text if it failed.
+// Runs `call` and returns the name and the text of its status.
 async function outcomeOf(call) {
   try {
     await call();
-    return { code: 'OK' };
+    return { code: 'OK', details: 'accepted' };
   } catch (error) {
     if (typeof error.code !== 'number') throw error;
     return { code: grpc.status[error.code], details: error.details };
