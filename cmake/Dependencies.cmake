@@ -13,6 +13,7 @@ find_package(ZLIB REQUIRED)
 find_library(ROARING_LIBRARY roaring REQUIRED)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # RocksDB is linked statically so that storage/rocksdb/ can replace its checksum routine.
 find_library(ROCKSDB_ARCHIVE librocksdb.a REQUIRED)

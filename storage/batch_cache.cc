@@ -1,0 +1,60 @@
+#include "storage/batch_cache.h"
+
+namespace tidings {
+namespace {
+
+std::size_t MemoryOf(const Batch& batch) {
+  constexpr std::size_t kBookkeepingBytes = 448;
+  const PayloadLayout& layout = batch.index->layout;
+  return kBookkeepingBytes + batch.payload.size() + layout.ends.capacity() * sizeof(std::uint32_t) +
+         layout.key_runs.capacity() * sizeof(PayloadLayout::KeyRun);
+}
+
+}  // namespace
+
+BatchCache::BatchCache(std::size_t budget_bytes) {
+  ShareOf(Origin::kRead).budget = budget_bytes / 3;
+  ShareOf(Origin::kPublished).budget = budget_bytes - budget_bytes / 3;
+}
+
+void BatchCache::Add(PartitionId partition, Batch batch, Origin origin) {
+  const Key key(partition, batch.index->range().end - 1);
+  const std::lock_guard lock(mutex_);
+  if (const auto known = entries_.find(key); known != entries_.end()) {
+    if (known->second->batch.payload.size() >= batch.payload.size()) return;
+    Drop(known);
+  }
+  Share& share = ShareOf(origin);
+  share.used += MemoryOf(batch);
+  while (share.used > share.budget && !share.oldest_first.empty()) {
+    Drop(entries_.find(share.oldest_first.front().key));
+  }
+  entries_[key] =
+      share.oldest_first.insert(share.oldest_first.end(), {key, std::move(batch), origin});
+}
+
+std::optional<Batch> BatchCache::Find(PartitionId partition, Sequence sequence,
+                                      Detail detail) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.lower_bound(Key(partition, sequence));
+  if (found == entries_.end() || found->first.first != partition) return std::nullopt;
+  const Batch& batch = found->second->batch;
+  if (batch.index->first > sequence) return std::nullopt;
+  if (detail == Detail::kPayload && batch.payload.size() == 0) return std::nullopt;
+  return batch;
+}
+
+void BatchCache::Erase(PartitionId partition, SequenceRange lasts) {
+  const std::lock_guard lock(mutex_);
+  auto entry = entries_.lower_bound(Key(partition, lasts.begin));
+  while (entry != entries_.end() && entry->first < Key(partition, lasts.end)) entry = Drop(entry);
+}
+
+BatchCache::Map::iterator BatchCache::Drop(Map::iterator entry) {
+  Share& share = ShareOf(entry->second->origin);
+  share.used -= MemoryOf(entry->second->batch);
+  share.oldest_first.erase(entry->second);
+  return entries_.erase(entry);
+}
+
+}  // namespace tidings

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+
+#include <array>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "core/batch.h"
+#include "storage/store.h"
+
+namespace tidings {
+
+// Durable batches of all topics, within a byte budget. Fresh batches and those read back from the
+// store have shares of their own, so that a lagging reader never evicts the live tail. Thread-safe.
+class BatchCache {
+ public:
+  enum class Origin : std::uint8_t { kPublished, kRead };
+
+  explicit BatchCache(std::size_t budget_bytes);
+
+  // A batch with an empty payload is cached as an index. The newest batch of a share always stays.
+  void Add(PartitionId partition, Batch batch, Origin origin);
+
+  std::optional<Batch> Find(PartitionId partition, Sequence sequence, Detail detail) const;
+
+  // Drops the batches whose last message is in `lasts`.
+  void Erase(PartitionId partition, SequenceRange lasts);
+
+ private:
+  using Key = std::pair<PartitionId, Sequence>;  // With the batch's last sequence.
+
+  struct Entry {
+    Key key;
+    Batch batch;
+    Origin origin;
+  };
+
+  struct Share {
+    std::size_t budget = 0;
+    std::size_t used = 0;
+    std::list<Entry> oldest_first;
+  };
+
+  using Map = absl::btree_map<Key, std::list<Entry>::iterator>;
+
+  Share& ShareOf(Origin origin) { return shares_[static_cast<std::size_t>(origin)]; }
+  Map::iterator Drop(Map::iterator entry);
+
+  mutable std::mutex mutex_;
+  std::array<Share, 2> shares_;
+  Map entries_;
+};
+
+}  // namespace tidings

@@ -1,0 +1,81 @@
+#include "storage/batch_record.h"
+
+#include <numeric>
+
+#include "core/wire.h"
+#include "storage/topic_keys.h"
+#include "tidings/stored.pb.h"
+
+namespace tidings {
+namespace {
+
+constexpr int kIndexField = 1;
+
+absl::Status Malformed(Sequence last) {
+  return DataLoss("the stored batch that ends at message {} is malformed", ValueOf(last));
+}
+
+std::string EncodeIndex(const BatchIndex& index) {
+  stored::BatchIndex record;
+  record.set_first_message_id(index.first_message_id);
+  record.set_publish_time(ToMicros(index.publish_time));
+  record.set_bytes_before(index.bytes_before);
+  const std::vector<std::uint32_t>& ends = index.layout.ends;
+  record.mutable_sizes()->Resize(static_cast<int>(ends.size()), 0);
+  std::adjacent_difference(ends.begin(), ends.end(), record.mutable_sizes()->begin());
+  for (const auto& [end, key] : index.layout.key_runs) {
+    record.add_key_run_ends(end);
+    record.add_key_run_hashes(static_cast<std::uint64_t>(key));
+  }
+  return record.SerializeAsString();
+}
+
+absl::StatusOr<Batch> DecodeIndex(std::string_view bytes, Sequence last) {
+  stored::BatchIndex record;
+  if (!record.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return Malformed(last);
+  const auto count = static_cast<std::uint32_t>(record.sizes_size());
+  const auto& run_ends = record.key_run_ends();
+  if (count == 0 || count - 1 > ValueOf(last) || run_ends.empty() || *run_ends.rbegin() != count ||
+      run_ends.size() != record.key_run_hashes_size()) {
+    return Malformed(last);
+  }
+  auto index =
+      std::make_shared<BatchIndex>(BatchIndex{.first = last - (count - 1),
+                                              .first_message_id = record.first_message_id(),
+                                              .publish_time = FromMicros(record.publish_time()),
+                                              .bytes_before = record.bytes_before()});
+  index->layout.ends.resize(count);
+  std::partial_sum(record.sizes().begin(), record.sizes().end(), index->layout.ends.begin());
+  for (int run = 0; run < run_ends.size(); ++run) {
+    index->layout.key_runs.push_back({run_ends[run], KeyHash{record.key_run_hashes(run)}});
+  }
+  return Batch{std::move(index)};
+}
+
+}  // namespace
+
+void AddBatchToCommit(const Batch& batch, Commit& commit) {
+  const Sequence last = batch.index->range().end - 1;
+  std::string index = EncodeIndex(*batch.index);
+  BytesBuilder header(wire::BytesFieldSize(index.size()));
+  header.AdvanceTo(wire::WriteBytesField(header.end(), kIndexField, index));
+  commit.log_appends.push_back({last, {header.Take(), batch.payload}});
+  commit.state_changes.push_back({topic_keys::Index(last), std::move(index)});
+}
+
+absl::StatusOr<Batch> DecodeBatch(const LogRecord& record) {
+  const Bytes& value = record.parts.front();
+  wire::Reader reader(value.view());
+  wire::Field index;
+  if (!reader.Next(index) || !index.IsBytes(kIndexField)) return Malformed(record.key);
+  TIDINGS_ASSIGN_OR_RETURN(Batch batch, DecodeIndex(index.bytes, record.key));
+  batch.payload = value.Slice({reader.position(), value.view().data() + value.size()});
+  if (batch.payload.size() != batch.index->layout.bytes()) return Malformed(record.key);
+  return batch;
+}
+
+absl::StatusOr<Batch> DecodeBatch(const StateEntry& index_entry) {
+  return DecodeIndex(index_entry.value, topic_keys::LastSequenceOf(index_entry.key));
+}
+
+}  // namespace tidings

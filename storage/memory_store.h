@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "storage/store.h"
+
+namespace tidings {
+
+// A store that lasts as long as the process, for tests and `--dev`. It has no threads: every
+// callback runs inside the call that took it.
+std::unique_ptr<Store> MakeMemoryStore();
+
+}  // namespace tidings

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "storage/rocksdb/database.h"
+
+namespace tidings {
+
+// Group commit: writes whatever is waiting as one group, syncs it, and answers in order.
+//
+// There is no timer, so a lone commit goes at once, on one thread. Under load a second thread
+// writes the next group while the first syncs. Thread-safe.
+class Committer {
+ public:
+  // Each is called by one thread at a time. A write may run beside the others.
+  struct Steps {
+    std::function<absl::Status(std::span<const NumberedCommit>, std::size_t bytes)> write;
+    std::function<absl::Status(std::uint64_t last_written)> sync;
+    std::function<void(const NumberedCommit&)> durable;  // Comes before the commit's answer.
+  };
+
+  explicit Committer(Steps steps);
+
+  // Finishes what is waiting.
+  ~Committer();
+
+  // After a failed write or sync, this and every later commit gets the same error, until Resume().
+  void Submit(NumberedCommit commit, Callback<absl::Status> done);
+
+  absl::Status failure() const;
+
+  // Waits until all that was submitted is answered.
+  void Drain();
+  void Resume();
+
+ private:
+  struct Waiting {
+    NumberedCommit commit;
+    Callback<absl::Status> done;
+    std::size_t bytes;
+  };
+
+  struct Group {
+    std::vector<NumberedCommit> commits;
+    std::vector<Callback<absl::Status>> callbacks;
+    std::size_t bytes = 0;
+    std::uint64_t last_number = 0;
+  };
+
+  void Work();
+  bool ShouldStartGroup() const;
+  Group TakeGroup();
+  void WriteGroup(const Group& group, std::unique_lock<std::mutex>& lock);
+  void SyncAndAnswer(Group group, std::unique_lock<std::mutex>& lock);
+
+  const Steps steps_;
+  mutable std::mutex mutex_;
+  std::condition_variable work_ready_;
+  std::condition_variable group_answered_;
+  std::deque<Waiting> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  std::uint64_t groups_started_ = 0;
+  std::uint64_t groups_answered_ = 0;
+  std::uint64_t last_written_ = 0;
+  std::uint64_t last_synced_ = 0;
+  bool writing_ = false;
+  bool stopping_ = false;
+  absl::Status failure_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace tidings

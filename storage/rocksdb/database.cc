@@ -1,0 +1,282 @@
+#include "storage/rocksdb/database.h"
+
+#include <absl/functional/function_ref.h>
+#include <rocksdb/db.h>
+#include <rocksdb/write_batch.h>
+
+#include "core/big_endian.h"
+#include "storage/rocksdb/file.h"
+#include "storage/rocksdb/options.h"
+
+namespace tidings {
+namespace {
+
+// The default column family holds:
+//   "c" key                 a catalog version, then the value
+//   "i"                     the id ceiling
+//   "n"                     the number of the last commit
+//   "p" partition key       state
+// The log's holds:
+//   partition sequence      a record
+constexpr const char* kCatalogPrefix = "c";
+constexpr const char* kCatalogEnd = "d";
+constexpr const char* kIdCeilingKey = "i";
+constexpr const char* kLastCommitKey = "n";
+
+// Each range erasure in a memtable slows every read of it.
+constexpr int kMaxUnflushedRangeErasures = 500;
+constexpr std::size_t kMaxKeptBatchBytes = 4 << 20;
+
+PartitionId After(PartitionId partition) {
+  return PartitionId{static_cast<std::uint64_t>(partition) + 1};
+}
+
+std::string StateKey(PartitionId partition, std::string_view key) {
+  return ("p" + BigEndian(static_cast<std::uint64_t>(partition))).append(key);
+}
+
+std::string LogKey(PartitionId partition, Sequence key) {
+  return BigEndian(static_cast<std::uint64_t>(partition)) + BigEndian(ValueOf(key));
+}
+
+KeyRange StateKeys(PartitionId partition, const KeyRange& keys) {
+  return {StateKey(partition, keys.begin), StateKey(partition, keys.end)};
+}
+
+KeyRange LogKeys(PartitionId partition, SequenceRange keys) {
+  return {LogKey(partition, keys.begin), LogKey(partition, keys.end)};
+}
+
+absl::Status Checked(const rocksdb::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  if (status.IsCorruption()) return DataLoss("stored data is damaged: {}", status.ToString());
+  return Unavailable("storage failed: {}", status.ToString());
+}
+
+absl::StatusOr<std::uint64_t> ReadCounter(rocksdb::DB& db, const char* key) {
+  std::string value;
+  const rocksdb::Status status = db.Get({}, key, &value);
+  if (status.IsNotFound()) return 0;
+  TIDINGS_RETURN_IF_ERROR(Checked(status));
+  return ReadBigEndian(value);
+}
+
+absl::Status Scan(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family, const KeyRange& keys,
+                  std::size_t byte_limit,
+                  absl::FunctionRef<void(std::string_view key, std::string_view value)> visit) {
+  const rocksdb::Slice end = keys.end;
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &end;
+  const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator(options, family));
+  std::size_t bytes = 0;
+  for (at->Seek(keys.begin); at->Valid(); at->Next()) {
+    visit(at->key().ToStringView(), at->value().ToStringView());
+    bytes += at->value().size();
+    if (bytes >= byte_limit) break;  // Before Next(), which would read another blob.
+  }
+  return Checked(at->status());
+}
+
+// Opens read-only, because opening to write would discard what follows the damage for good.
+absl::Status CheckHoldsCommit(const std::filesystem::path& path, std::uint64_t confirmed) {
+  rocksdb::DB* opened = nullptr;
+  const rocksdb::Status status =
+      rocksdb::DB::OpenForReadOnly({DatabaseOptions(), StateOptions()}, path, &opened);
+  const std::unique_ptr<rocksdb::DB> db(opened);
+  TIDINGS_RETURN_IF_ERROR(Checked(status));
+  TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t found, ReadCounter(*db, kLastCommitKey));
+  if (found >= confirmed) return absl::OkStatus();
+  return DataLoss(
+      "{} is damaged: it ends at commit {}, but commit {} was confirmed. Restore the directory, or "
+      "delete the file commit-mark beside it to start without the lost commits",
+      Quoted(path.native()), found, confirmed);
+}
+
+// A killed process leaves writes that are not yet on disk, and recovery builds on them.
+absl::Status SyncWriteAheadLogs(const std::filesystem::path& path) {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+    if (entry.path().extension() == ".log") TIDINGS_RETURN_IF_ERROR(SyncPath(entry.path()));
+  }
+  return error ? FileError("list", path, error) : absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& path,
+                                                         std::uint64_t confirmed) {
+  if (confirmed > 0) TIDINGS_RETURN_IF_ERROR(CheckHoldsCommit(path, confirmed));
+  TIDINGS_RETURN_IF_ERROR(SyncWriteAheadLogs(path));
+  rocksdb::DB* db = nullptr;
+  std::vector<rocksdb::ColumnFamilyHandle*> families;
+  TIDINGS_RETURN_IF_ERROR(Checked(rocksdb::DB::Open(
+      DatabaseOptions(), path,
+      {{rocksdb::kDefaultColumnFamilyName, StateOptions()}, {"log", LogOptions()}}, &families,
+      &db)));
+  return std::unique_ptr<Database>(new Database(db, std::move(families)));
+}
+
+Database::Database(rocksdb::DB* db, std::vector<rocksdb::ColumnFamilyHandle*> families)
+    : db_(db), families_(std::move(families)), batch_(std::make_unique<rocksdb::WriteBatch>()) {}
+
+Database::~Database() {
+  for (rocksdb::ColumnFamilyHandle* family : families_) db_->DestroyColumnFamilyHandle(family);
+}
+
+absl::Status Database::Write(std::span<const NumberedCommit> commits) {
+  batch_->Clear();
+  std::uint64_t last_commit = 0;
+  for (const NumberedCommit& numbered : commits) {
+    TIDINGS_RETURN_IF_ERROR(AddToBatch(numbered));
+    last_commit = std::max(last_commit, numbered.number);
+  }
+  TIDINGS_RETURN_IF_ERROR(Checked(batch_->Put(kLastCommitKey, BigEndian(last_commit))));
+  TIDINGS_RETURN_IF_ERROR(Checked(db_->Write({}, batch_.get())));
+  if (batch_->GetDataSize() > kMaxKeptBatchBytes) batch_ = std::make_unique<rocksdb::WriteBatch>();
+  if (unflushed_range_erasures_ < kMaxUnflushedRangeErasures) return absl::OkStatus();
+
+  unflushed_range_erasures_ = 0;
+  rocksdb::FlushOptions in_background;
+  in_background.wait = false;
+  in_background.allow_write_stall = true;
+  return Checked(db_->Flush(in_background, families_));
+}
+
+absl::Status Database::AddToBatch(const NumberedCommit& numbered) {
+  const auto& [partition, commit, number, id_ceiling] = numbered;
+  if (number == 0) return absl::OkStatus();
+  std::vector<rocksdb::Slice> parts;
+  for (const LogRecord& record : commit.log_appends) {
+    const std::string key = LogKey(partition, record.key);
+    const rocksdb::Slice key_part = key;
+    parts.clear();
+    for (const Bytes& part : record.parts) parts.emplace_back(part.view());
+    TIDINGS_RETURN_IF_ERROR(Checked(
+        batch_->Put(log(), {&key_part, 1}, {parts.data(), static_cast<int>(parts.size())})));
+  }
+  for (const SequenceRange keys : commit.log_erasures) {
+    TIDINGS_RETURN_IF_ERROR(keys.size() == 1
+                                ? Checked(batch_->Delete(log(), LogKey(partition, keys.begin)))
+                                : EraseRange(log(), LogKeys(partition, keys)));
+  }
+  for (const auto& [key, value] : commit.state_changes) {
+    const std::string full_key = StateKey(partition, key);
+    TIDINGS_RETURN_IF_ERROR(
+        Checked(value ? batch_->Put(full_key, *value) : batch_->Delete(full_key)));
+  }
+  for (const KeyRange& keys : commit.state_erasures) {
+    TIDINGS_RETURN_IF_ERROR(EraseRange(state(), StateKeys(partition, keys)));
+  }
+  if (commit.erase_partition) {
+    TIDINGS_RETURN_IF_ERROR(EraseRange(log(), LogKeys(partition, {Sequence{}, kEndOfTime})));
+    TIDINGS_RETURN_IF_ERROR(
+        EraseRange(state(), {StateKey(partition, ""), StateKey(After(partition), "")}));
+  }
+  for (const auto& [key, value, version] : commit.catalog_changes) {
+    const std::string full_key = kCatalogPrefix + key;
+    TIDINGS_RETURN_IF_ERROR(Checked(
+        value ? batch_->Put(full_key, BigEndian(static_cast<std::uint64_t>(version)) + *value)
+              : batch_->Delete(full_key)));
+  }
+  return id_ceiling == 0 ? absl::OkStatus()
+                         : Checked(batch_->Put(kIdCeilingKey, BigEndian(id_ceiling)));
+}
+
+absl::Status Database::EraseRange(rocksdb::ColumnFamilyHandle* family, const KeyRange& keys) {
+  if (keys.begin >= keys.end) return absl::OkStatus();
+  ++unflushed_range_erasures_;
+  return Checked(batch_->DeleteRange(family, keys.begin, keys.end));
+}
+
+absl::Status Database::Sync() { return Checked(db_->SyncWAL()); }
+
+absl::StatusOr<std::uint64_t> Database::ReadLastCommit() const {
+  return ReadCounter(*db_, kLastCommitKey);
+}
+
+absl::StatusOr<std::uint64_t> Database::ReadIdCeiling() const {
+  return ReadCounter(*db_, kIdCeilingKey);
+}
+
+absl::StatusOr<std::vector<CatalogEntry>> Database::ReadCatalog() const {
+  std::vector<CatalogEntry> entries;
+  TIDINGS_RETURN_IF_ERROR(Scan(*db_, state(), {kCatalogPrefix, kCatalogEnd}, kNoByteLimit,
+                               [&](std::string_view key, std::string_view value) {
+                                 const CatalogVersion version{ReadBigEndian(value)};
+                                 entries.push_back({std::string(key.substr(1)),
+                                                    std::string(value.substr(kBigEndianBytes)),
+                                                    version});
+                               }));
+  return entries;
+}
+
+absl::StatusOr<std::vector<LogRecord>> Database::ReadLog(PartitionId partition, SequenceRange keys,
+                                                         std::size_t byte_limit) const {
+  std::vector<LogRecord> records;
+  TIDINGS_RETURN_IF_ERROR(Scan(*db_, log(), LogKeys(partition, keys), byte_limit,
+                               [&](std::string_view key, std::string_view value) {
+                                 records.push_back(
+                                     {Sequence{ReadBigEndian(key.substr(kBigEndianBytes))},
+                                      {Bytes(std::string(value))}});
+                               }));
+  return records;
+}
+
+absl::StatusOr<std::vector<StateEntry>> Database::ReadState(PartitionId partition,
+                                                            const KeyRange& keys,
+                                                            std::size_t byte_limit) const {
+  const std::size_t prefix_size = StateKey(partition, "").size();
+  std::vector<StateEntry> entries;
+  TIDINGS_RETURN_IF_ERROR(Scan(*db_, state(), StateKeys(partition, keys), byte_limit,
+                               [&](std::string_view key, std::string_view value) {
+                                 entries.push_back(
+                                     {std::string(key.substr(prefix_size)), std::string(value)});
+                               }));
+  return entries;
+}
+
+absl::StatusOr<std::vector<StateEntry>> Database::FindState(
+    PartitionId partition, std::span<const std::string> keys) const {
+  std::vector<std::string> full_keys;
+  full_keys.reserve(keys.size());
+  for (const std::string& key : keys) full_keys.push_back(StateKey(partition, key));
+  const std::vector<rocksdb::Slice> slices(full_keys.begin(), full_keys.end());
+  std::vector<rocksdb::PinnableSlice> values(keys.size());
+  std::vector<rocksdb::Status> statuses(keys.size());
+  db_->MultiGet({}, state(), keys.size(), slices.data(), values.data(), statuses.data());
+  std::vector<StateEntry> entries;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (statuses[i].IsNotFound()) continue;
+    TIDINGS_RETURN_IF_ERROR(Checked(statuses[i]));
+    entries.push_back({keys[i], values[i].ToString()});
+  }
+  return entries;
+}
+
+absl::Status Database::Flush() {
+  unflushed_range_erasures_ = 0;
+  return Checked(db_->Flush({}, families_));
+}
+
+absl::Status Database::Reclaim() {
+  TIDINGS_RETURN_IF_ERROR(Flush());
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.canceled = &reclaim_cancelled_;
+  for (rocksdb::ColumnFamilyHandle* family : families_) {
+    TIDINGS_RETURN_IF_ERROR(Checked(db_->CompactRange(options, family, nullptr, nullptr)));
+  }
+
+  // A few live records can pin blob files that are mostly garbage. Copy them out.
+  std::uint64_t blob_bytes = 0;
+  std::uint64_t garbage_bytes = 0;
+  db_->GetIntProperty(log(), rocksdb::DB::Properties::kLiveBlobFileSize, &blob_bytes);
+  db_->GetIntProperty(log(), rocksdb::DB::Properties::kLiveBlobFileGarbageSize, &garbage_bytes);
+  if (garbage_bytes <= blob_bytes / 2) return absl::OkStatus();
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  options.blob_garbage_collection_policy = rocksdb::BlobGarbageCollectionPolicy::kForce;
+  options.blob_garbage_collection_age_cutoff = 1.0;
+  return Checked(db_->CompactRange(options, log(), nullptr, nullptr));
+}
+
+}  // namespace tidings

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "storage/store.h"
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace tidings {
+
+// A commit that the gate has admitted, with what the store as a whole must remember of it.
+struct NumberedCommit {
+  PartitionId partition{};
+  Commit commit;
+  std::uint64_t number = 0;      // 0 if there is nothing to write.
+  std::uint64_t id_ceiling = 0;  // 0 if unchanged.
+};
+
+// The store's contents as RocksDB keys. Every call blocks. Thread-safe, but for one writer.
+class Database {
+ public:
+  // Refuses, leaving the files as they are, if they lack the commit numbered `confirmed`.
+  static absl::StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& path,
+                                                        std::uint64_t confirmed);
+  ~Database();
+
+  // Writes atomically, without syncing.
+  absl::Status Write(std::span<const NumberedCommit> commits);
+
+  // Makes all earlier writes durable. May run beside a write.
+  absl::Status Sync();
+
+  absl::StatusOr<std::uint64_t> ReadLastCommit() const;
+  absl::StatusOr<std::uint64_t> ReadIdCeiling() const;
+  absl::StatusOr<std::vector<CatalogEntry>> ReadCatalog() const;
+  absl::StatusOr<std::vector<LogRecord>> ReadLog(PartitionId partition, SequenceRange keys,
+                                                 std::size_t byte_limit) const;
+  absl::StatusOr<std::vector<StateEntry>> ReadState(PartitionId partition, const KeyRange& keys,
+                                                    std::size_t byte_limit) const;
+  absl::StatusOr<std::vector<StateEntry>> FindState(PartitionId partition,
+                                                    std::span<const std::string> keys) const;
+
+  // Moves what the write-ahead log holds into table files.
+  absl::Status Flush();
+
+  // Gives the space of erased data back to the file system, which an erasure alone does not.
+  absl::Status Reclaim();
+
+  // Makes a Reclaim() under way, and any later one, give up.
+  void CancelReclaim() { reclaim_cancelled_ = true; }
+
+ private:
+  Database(rocksdb::DB* db, std::vector<rocksdb::ColumnFamilyHandle*> families);
+
+  rocksdb::ColumnFamilyHandle* state() const { return families_[0]; }
+  rocksdb::ColumnFamilyHandle* log() const { return families_[1]; }
+
+  absl::Status AddToBatch(const NumberedCommit& numbered);
+  absl::Status EraseRange(rocksdb::ColumnFamilyHandle* family, const KeyRange& keys);
+
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  std::unique_ptr<rocksdb::WriteBatch> batch_;  // Kept for its buffer.
+  std::atomic<int> unflushed_range_erasures_ = 0;
+  std::atomic<bool> reclaim_cancelled_ = false;
+};
+
+}  // namespace tidings

@@ -1,0 +1,71 @@
+#include "storage/rocksdb/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace tidings {
+namespace {
+
+std::error_code LastError() { return {errno, std::generic_category()}; }
+
+}  // namespace
+
+absl::Status FileError(std::string_view action, const std::filesystem::path& path,
+                       std::error_code error) {
+  return Unavailable("cannot {} {}: {}", action, Quoted(path.native()), error.message());
+}
+
+absl::StatusOr<File> File::Open(const std::filesystem::path& path, int flags) {
+  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) return FileError("open", path, LastError());
+  return File(path, descriptor);
+}
+
+File::File(File&& other) noexcept
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+absl::StatusOr<std::string> File::ReadStart(std::size_t limit) const {
+  std::string bytes(limit, '\0');
+  const ssize_t size = ::pread(descriptor_, bytes.data(), limit, 0);
+  if (size < 0) return FileError("read", path_, LastError());
+  bytes.resize(static_cast<std::size_t>(size));
+  return bytes;
+}
+
+absl::Status File::WriteStart(std::string_view bytes) const {
+  errno = ENOSPC;  // The cause of a short write, which sets no error.
+  if (::pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
+    return FileError("write", path_, LastError());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status File::Allocate(std::uint64_t size) const {
+  const int error = ::posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
+  return error == 0 ? absl::OkStatus()
+                    : FileError("allocate", path_, {error, std::generic_category()});
+}
+
+absl::Status File::Sync() const {
+  return ::fdatasync(descriptor_) == 0 ? absl::OkStatus() : FileError("sync", path_, LastError());
+}
+
+absl::StatusOr<bool> File::TryLock() const {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (errno == EWOULDBLOCK) return false;
+  return FileError("lock", path_, LastError());
+}
+
+absl::Status SyncPath(const std::filesystem::path& path) {
+  TIDINGS_ASSIGN_OR_RETURN(const File file, File::Open(path, O_RDONLY));
+  return file.Sync();
+}
+
+}  // namespace tidings

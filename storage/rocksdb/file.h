@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/status.h"
+
+namespace tidings {
+
+// An open file or directory, for the durability calls that iostreams lack. Errors name the path.
+class File {
+ public:
+  // `flags` are those of open(2). A new file is private to its owner.
+  static absl::StatusOr<File> Open(const std::filesystem::path& path, int flags);
+
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  // Up to `limit` bytes from the start of the file.
+  absl::StatusOr<std::string> ReadStart(std::size_t limit) const;
+  absl::Status WriteStart(std::string_view bytes) const;
+  absl::Status Allocate(std::uint64_t size) const;
+  absl::Status Sync() const;
+
+  // False if another open file holds the lock. The lock ends with the file, or the process.
+  absl::StatusOr<bool> TryLock() const;
+
+ private:
+  File(std::filesystem::path path, int descriptor)
+      : path_(std::move(path)), descriptor_(descriptor) {}
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+// Syncs a file's contents, or a directory's entries.
+absl::Status SyncPath(const std::filesystem::path& path);
+
+absl::Status FileError(std::string_view action, const std::filesystem::path& path,
+                       std::error_code error);
+
+}  // namespace tidings

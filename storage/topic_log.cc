@@ -1,0 +1,139 @@
+#include "storage/topic_log.h"
+
+#include "core/check.h"
+#include "storage/batch_record.h"
+#include "storage/topic_keys.h"
+#include "tidings/stored.pb.h"
+
+namespace tidings {
+namespace {
+
+template <typename Record>
+absl::StatusOr<std::vector<Batch>> DecodeAll(const absl::StatusOr<std::vector<Record>>& records) {
+  TIDINGS_RETURN_IF_ERROR(records.status());
+  std::vector<Batch> batches(records->size());
+  for (std::size_t i = 0; i < batches.size(); ++i) {
+    TIDINGS_ASSIGN_OR_RETURN(batches[i], DecodeBatch((*records)[i]));
+  }
+  return batches;
+}
+
+}  // namespace
+
+absl::Status TopicLog::Restore(const std::string& stored_head) {
+  stored::LogHead head;
+  if (!head.ParseFromString(stored_head)) return DataLoss("the head of a topic's log is malformed");
+  floor_ = Sequence{head.floor()};
+  durable_end_ = next_ = Sequence{head.next_sequence()};
+  last_publish_time_ = FromMicros(head.last_publish_time());
+  total_bytes_ = head.total_bytes();
+  return absl::OkStatus();
+}
+
+Batch TopicLog::Append(Bytes payload, PayloadLayout layout, MessageId first_id, WallTime now,
+                       Commit& commit) {
+  last_publish_time_ = std::max(last_publish_time_, now);
+  Batch batch{std::make_shared<const BatchIndex>(
+                  BatchIndex{next_, first_id, last_publish_time_, total_bytes_, std::move(layout)}),
+              std::move(payload)};
+  next_ = batch.index->range().end;
+  total_bytes_ += batch.payload.size();
+  AddBatchToCommit(batch, commit);
+  SaveHead(commit);
+  return batch;
+}
+
+void TopicLog::MarkDurable(Batch batch) {
+  TIDINGS_CHECK(batch.index->first == durable_end_);
+  durable_end_ = batch.index->range().end;
+  cache_.Add(id_, std::move(batch), BatchCache::Origin::kPublished);
+}
+
+void TopicLog::RaiseFloor(Sequence floor, Commit& commit) {
+  Erase({floor_, floor}, commit);
+  floor_ = floor;
+  SaveHead(commit);
+}
+
+void TopicLog::Erase(SequenceRange lasts, Commit& commit) {
+  cache_.Erase(id_, lasts);
+  commit.log_erasures.push_back(lasts);
+  if (lasts.size() == 1) {
+    commit.state_changes.push_back({topic_keys::Index(lasts.begin), std::nullopt});
+  } else {
+    commit.state_erasures.push_back(topic_keys::Indexes(lasts));
+  }
+}
+
+void TopicLog::Fetch(Sequence from, Detail detail, std::size_t bytes,
+                     Callback<absl::StatusOr<SequenceRange>> done) {
+  auto& waiting = fetches_[{from, detail}];
+  waiting.push_back(std::move(done));
+  if (waiting.size() > 1) return;
+  Read(from, detail, bytes, [this, from, detail](absl::StatusOr<std::vector<Batch>> batches) {
+    absl::StatusOr<SequenceRange> fetched = SequenceRange{};
+    if (!batches.ok()) {
+      fetched = batches.status();
+    } else if (!batches->empty()) {
+      fetched = {batches->front().index->first, batches->back().index->range().end};
+      // Last to first, so that what is needed soonest stays even if the cache cannot hold all.
+      for (auto batch = batches->rbegin(); batch != batches->rend(); ++batch) {
+        if (batch->index->range().end > floor_)
+          cache_.Add(id_, std::move(*batch), BatchCache::Origin::kRead);
+      }
+    }
+    auto callbacks = std::move(fetches_.extract({from, detail}).mapped());
+    for (auto& callback : callbacks) callback(fetched);
+  });
+}
+
+void TopicLog::Read(Sequence from, Detail detail, std::size_t bytes,
+                    Callback<absl::StatusOr<std::vector<Batch>>> done) {
+  // Decodes on the store's thread.
+  auto decode = [done = OnStrand(strand_, lifetime_.Guard(std::move(done)))](
+                    const auto& records) mutable { done(DecodeAll(records)); };
+  const SequenceRange lasts{std::max(from, floor_), durable_end_};
+  if (detail == Detail::kPayload) {
+    partition_.ReadLog(lasts, bytes, std::move(decode));
+  } else {
+    partition_.ReadState(topic_keys::Indexes(lasts), bytes, std::move(decode));
+  }
+}
+
+void TopicLog::FindTime(WallTime time, Callback<absl::StatusOr<Boundary>> done) {
+  if (IsAllBefore(time) || floor_ == durable_end_) {
+    return OnStrand(strand_, lifetime_.Guard(std::move(done)))(Boundary{durable_end_});
+  }
+  // The oldest batch goes first: most searches are for retention, and end there.
+  Search(time, {floor_, durable_end_}, floor_, {durable_end_}, std::move(done));
+}
+
+// `best` is the earliest batch known to be late enough. An earlier one would end in `candidates`.
+void TopicLog::Search(WallTime time, SequenceRange candidates, Sequence probe, Boundary best,
+                      Callback<absl::StatusOr<Boundary>> done) {
+  if (candidates.empty()) return done(best);
+  Read(probe, Detail::kIndex, 1,
+       [=, this, done = std::move(done)](const absl::StatusOr<std::vector<Batch>>& found) mutable {
+         if (!found.ok()) return done(found.status());
+         const BatchIndex* index = found->empty() ? nullptr : found->front().index.get();
+         if (index != nullptr && index->publish_time < time) {
+           candidates.begin = index->range().end;
+         } else {
+           candidates.end = probe;
+           if (index != nullptr && index->first < best.sequence)
+             best = {index->first, index->publish_time};
+         }
+         Search(time, candidates, candidates.begin + candidates.size() / 2, best, std::move(done));
+       });
+}
+
+void TopicLog::SaveHead(Commit& commit) const {
+  stored::LogHead head;
+  head.set_next_sequence(ValueOf(next_));
+  head.set_last_publish_time(ToMicros(last_publish_time_));
+  head.set_total_bytes(total_bytes_);
+  head.set_floor(ValueOf(floor_));
+  commit.state_changes.push_back({topic_keys::kLogHead, head.SerializeAsString()});
+}
+
+}  // namespace tidings

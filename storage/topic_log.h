@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/batch.h"
+#include "core/runtime.h"
+#include "storage/batch_cache.h"
+#include "storage/store.h"
+
+namespace tidings {
+
+// A topic's messages: it numbers new batches, and finds old ones in the cache or the store.
+//
+// Use it only on `strand`, where its callbacks run too. They lapse if it is destroyed first.
+class TopicLog {
+ public:
+  // A place between two messages.
+  struct Boundary {
+    Sequence sequence;
+    std::optional<WallTime> publish_time;  // Of the message after it, if there is one.
+  };
+
+  TopicLog(PartitionId id, Partition& partition, BatchCache& cache, std::shared_ptr<Strand> strand)
+      : id_(id), partition_(partition), cache_(cache), strand_(std::move(strand)) {}
+  ~TopicLog() { cache_.Erase(id_, {Sequence{}, kEndOfTime}); }
+
+  absl::Status Restore(const std::string& stored_head);
+
+  Sequence floor() const { return floor_; }              // All before it is erased or dead.
+  Sequence durable_end() const { return durable_end_; }  // Only what is before it may be shown.
+  Sequence next() const { return next_; }
+  std::uint64_t total_bytes() const { return total_bytes_; }
+
+  // Makes the messages the next batch, in `commit`. Its time is `now`, unless that would go back.
+  Batch Append(Bytes payload, PayloadLayout layout, MessageId first_id, WallTime now,
+               Commit& commit);
+
+  // Call for each batch, in order, once its commit is confirmed.
+  void MarkDurable(Batch batch);
+
+  // Erases the batches that end at or before `floor`.
+  void RaiseFloor(Sequence floor, Commit& commit);
+
+  // Erases the batches whose last message is in `lasts`.
+  void Erase(SequenceRange lasts, Commit& commit);
+
+  // Looks only in memory.
+  std::optional<Batch> Find(Sequence sequence, Detail detail) const {
+    return cache_.Find(id_, sequence, detail);
+  }
+
+  // Brings about `bytes` of batches into memory, from the one that holds `from` on, and answers
+  // with the sequences from the first of them to the last.
+  void Fetch(Sequence from, Detail detail, std::size_t bytes,
+             Callback<absl::StatusOr<SequenceRange>> done);
+
+  // Reads about `bytes` of durable batches that are not erased, from the one that holds `from` on.
+  void Read(Sequence from, Detail detail, std::size_t bytes,
+            Callback<absl::StatusOr<std::vector<Batch>>> done);
+
+  // Finds the first durable message published at or after `time`, by a binary search of the index.
+  // Erased messages may fall on either side.
+  void FindTime(WallTime time, Callback<absl::StatusOr<Boundary>> done);
+
+  bool IsAllBefore(WallTime time) const { return last_publish_time_ < time; }
+
+ private:
+  void Search(WallTime time, SequenceRange candidates, Sequence probe, Boundary best,
+              Callback<absl::StatusOr<Boundary>> done);
+  void SaveHead(Commit& commit) const;
+
+  const PartitionId id_;
+  Partition& partition_;
+  BatchCache& cache_;
+  const std::shared_ptr<Strand> strand_;
+  Sequence floor_{};
+  Sequence durable_end_{};
+  Sequence next_{};
+  WallTime last_publish_time_;
+  std::uint64_t total_bytes_ = 0;
+  // Subscriptions that lag together share their reads.
+  std::map<std::pair<Sequence, Detail>, std::vector<Callback<absl::StatusOr<SequenceRange>>>>
+      fetches_;
+  Lifetime lifetime_;
+};
+
+}  // namespace tidings
