@@ -1,0 +1,157 @@
+#include "server/rpc/grpc_call.h"
+
+#include <boost/endian/conversion.hpp>
+#include <optional>
+
+#include "server/rpc/grpc_headers.h"
+#include "server/rpc/message_reader.h"
+
+namespace tidings::rpc {
+namespace {
+
+class GrpcCall final : public Call,
+                       public Http2Stream::Listener,
+                       public MessageReader::Sink,
+                       public std::enable_shared_from_this<GrpcCall> {
+ public:
+  GrpcCall(Http2Stream& stream, std::shared_ptr<Strand> strand, const CallSetup& setup)
+      : stream_(&stream), strand_(std::move(strand)), setup_(setup) {}
+
+  const std::shared_ptr<Strand>& strand() const override { return strand_; }
+  Duration timeout() const override { return timeout_; }
+
+  void Send(absl::Cord message) override {
+    if (stream_ == nullptr) return;
+    if (!std::exchange(responded_, true)) stream_->Respond(ResponseHeaders());
+    std::array<unsigned char, kMessagePrefixBytes> prefix{};
+    boost::endian::store_big_u32(&prefix[1], static_cast<std::uint32_t>(message.size()));
+    message.Prepend(absl::string_view(reinterpret_cast<const char*>(prefix.data()), prefix.size()));
+    stream_->Write(std::move(message));
+  }
+
+  void Finish(const absl::Status& status) override {
+    if (stream_ == nullptr) return;
+    if (responded_) {
+      stream_->End(StatusTrailers(status));
+    } else {
+      std::vector<Header> headers = ResponseHeaders();
+      for (Header& trailer : StatusTrailers(status)) headers.push_back(std::move(trailer));
+      stream_->RespondEmpty(headers);
+    }
+    End();
+  }
+
+  void OnHeader(std::string_view name, std::string_view value) override {
+    if (name == ":path") {
+      route_ = setup_.router(value);
+      if (route_ == nullptr) refusal_ = Unimplemented("Tidings has no method {}", Quoted(value));
+    } else if (name == "content-type") {
+      is_grpc_ = value.starts_with("application/grpc");
+    } else if (name == "grpc-timeout") {
+      timeout_ = ParseTimeout(value);
+    } else if (name == "grpc-encoding" && value != "identity" && value != "gzip" &&
+               value != "deflate") {
+      refusal_ = Unimplemented("requests cannot be compressed with {}; use gzip or deflate",
+                               Quoted(value));
+    }
+  }
+
+  void OnHeadersEnd() override {
+    if (!is_grpc_ || (route_ == nullptr && refusal_.ok())) {
+      stream_->RespondEmpty({{":status", "415"}});
+      return End();
+    }
+    if (!refusal_.ok()) return Finish(refusal_);
+    reader_.emplace(*route_, *setup_.waiting_room, strand_, *this);
+    if (route_->client_streams) handler_ = route_->start(shared_from_this());
+  }
+
+  void OnData(std::string_view data) override {
+    if (reading()) reader_->Feed(data);
+  }
+
+  void OnDataEnd() override {
+    if (reading()) reader_->FeedEnd();
+  }
+
+  void OnWritten() override {
+    if (serving()) handler_->OnWritable();
+  }
+
+  void OnTick() override {
+    if (!reading()) return;
+    reader_->Tick();
+    if (only_request_ && std::exchange(only_request_seen_by_tick_, true)) {
+      Finish(Unavailable("the call did not end its requests in time; retry it"));
+    }
+  }
+
+  void OnDrain() override {
+    draining_ = true;
+    if (serving()) handler_->OnDrain();
+  }
+
+  void OnClose() override {
+    End();
+    reader_.reset();
+    if (handler_) std::exchange(handler_, nullptr)->OnEnd();
+  }
+
+  void OnConsumed(std::size_t bytes) override {
+    if (stream_ != nullptr) stream_->Consume(bytes);
+  }
+
+  void OnMessage(Request request) override {
+    if (stream_ == nullptr) return;
+    if (route_->client_streams) return handler_->OnRequest(std::move(request));
+    if (only_request_) return Finish(InvalidArgument("this method takes one request, not several"));
+    only_request_ = std::move(request);
+  }
+
+  void OnMessagesEnd() override {
+    if (stream_ == nullptr) return;
+    if (route_->client_streams) return handler_->OnRequestsEnd();
+    if (!only_request_) return Finish(InvalidArgument("the call has no request; send one"));
+    Request request = *std::move(only_request_);
+    only_request_.reset();
+    handler_ = route_->start(shared_from_this());
+    handler_->OnRequest(std::move(request));
+    if (draining_) OnDrain();
+  }
+
+  void OnUnreadable(const absl::Status& status) override { Finish(status); }
+
+ private:
+  bool reading() const { return stream_ != nullptr && reader_; }
+  bool serving() const { return stream_ != nullptr && handler_; }
+
+  // The handler may be what called, so it stays until the stream closes.
+  void End() {
+    stream_ = nullptr;
+    only_request_.reset();
+  }
+
+  Http2Stream* stream_;  // Null once the call has ended.
+  const std::shared_ptr<Strand> strand_;
+  const CallSetup& setup_;
+  const Route* route_ = nullptr;
+  absl::Status refusal_;
+  Duration timeout_ = Duration::max();
+  bool is_grpc_ = false;
+  bool responded_ = false;
+  bool draining_ = false;
+  std::optional<MessageReader> reader_;
+  std::optional<Request> only_request_;
+  bool only_request_seen_by_tick_ = false;
+  std::shared_ptr<CallHandler> handler_;
+};
+
+}  // namespace
+
+std::shared_ptr<Http2Stream::Listener> MakeGrpcCall(Http2Stream& stream,
+                                                    std::shared_ptr<Strand> strand,
+                                                    const CallSetup& setup) {
+  return std::make_shared<GrpcCall>(stream, std::move(strand), setup);
+}
+
+}  // namespace tidings::rpc

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "server/rpc/call.h"
+#include "server/rpc/http2_session.h"
+
+namespace tidings::rpc {
+
+// What all calls of a server share.
+struct CallSetup {
+  Router router;
+  ByteBudget* waiting_room;  // For requests whose route's budget is full.
+};
+
+// Serves `stream` by the gRPC protocol.
+std::shared_ptr<Http2Stream::Listener> MakeGrpcCall(Http2Stream& stream,
+                                                    std::shared_ptr<Strand> strand,
+                                                    const CallSetup& setup);
+
+}  // namespace tidings::rpc

@@ -1,0 +1,262 @@
+#include "server/rpc/http2_session.h"
+
+#include <absl/container/inlined_vector.h>
+#include <nghttp2/nghttp2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/check.h"
+
+namespace tidings::rpc {
+namespace {
+
+// Far above what clients open, so that long-lived streams never keep acks waiting.
+constexpr std::uint32_t kMaxStreams = 32768;
+constexpr std::uint32_t kMaxReceivedFrameBytes = 4 << 20;
+constexpr std::int32_t kMaxSentFrameBytes = 256 << 10;
+// Trailers can list thousands of failed ack ids.
+constexpr std::size_t kMaxSentHeaderBytes = 4 << 20;
+constexpr std::size_t kFrameHeaderBytes = 9;
+
+std::string_view AsText(const std::uint8_t* bytes, std::size_t size) {
+  return {reinterpret_cast<const char*>(bytes), size};
+}
+
+std::uint8_t* AsBytes(std::string_view text) {
+  return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
+}
+
+absl::InlinedVector<nghttp2_nv, 6> ToNghttp2(const std::vector<Header>& headers) {
+  absl::InlinedVector<nghttp2_nv, 6> pairs;
+  for (const auto& [name, value] : headers) {
+    pairs.push_back(
+        {AsBytes(name), AsBytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NO_COPY_NAME});
+  }
+  return pairs;
+}
+
+bool EndsStream(const nghttp2_frame& frame) {
+  return (frame.hd.type == NGHTTP2_HEADERS || frame.hd.type == NGHTTP2_DATA) &&
+         (frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0;
+}
+
+bool StartsRequest(const nghttp2_frame& frame) {
+  return frame.hd.type == NGHTTP2_HEADERS && frame.headers.cat == NGHTTP2_HCAT_REQUEST;
+}
+
+}  // namespace
+
+struct Http2Session::Callbacks {
+  static Http2Session& Self(void* user_data) { return *static_cast<Http2Session*>(user_data); }
+
+  static Http2Stream* Find(nghttp2_session* session, std::int32_t id) {
+    return static_cast<Http2Stream*>(nghttp2_session_get_stream_user_data(session, id));
+  }
+
+  static int OnBeginHeaders(nghttp2_session* session, const nghttp2_frame* frame, void* self) {
+    if (!StartsRequest(*frame)) return 0;
+    const std::int32_t id = frame->hd.stream_id;
+    auto& stream = Self(self).streams_[id] = std::make_unique<Http2Stream>(Self(self), id);
+    stream->listener_ = Self(self).make_listener_(*stream);
+    return nghttp2_session_set_stream_user_data(session, id, stream.get());
+  }
+
+  static int OnHeader(nghttp2_session* session, const nghttp2_frame* frame,
+                      const std::uint8_t* name, std::size_t name_size, const std::uint8_t* value,
+                      std::size_t value_size, std::uint8_t /*flags*/, void* /*self*/) {
+    Http2Stream* stream = Find(session, frame->hd.stream_id);
+    if (stream != nullptr && StartsRequest(*frame)) {
+      stream->listener_->OnHeader(AsText(name, name_size), AsText(value, value_size));
+    }
+    return 0;
+  }
+
+  static int OnFrame(nghttp2_session* session, const nghttp2_frame* frame, void* /*self*/) {
+    Http2Stream* stream = Find(session, frame->hd.stream_id);
+    if (stream == nullptr) return 0;
+    if (StartsRequest(*frame)) stream->listener_->OnHeadersEnd();
+    if (EndsStream(*frame)) stream->listener_->OnDataEnd();
+    return 0;
+  }
+
+  static int OnData(nghttp2_session* session, std::uint8_t /*flags*/, std::int32_t id,
+                    const std::uint8_t* data, std::size_t size, void* /*self*/) {
+    // Only stream windows push back, so that a waiting publish never holds up an ack.
+    nghttp2_session_consume_connection(session, size);
+    if (Http2Stream* stream = Find(session, id)) stream->listener_->OnData(AsText(data, size));
+    return 0;
+  }
+
+  static int OnFrameSent(nghttp2_session* session, const nghttp2_frame* frame, void* /*self*/) {
+    const std::int32_t id = frame->hd.stream_id;
+    if (EndsStream(*frame) && nghttp2_session_get_stream_remote_close(session, id) == 0) {
+      nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_NO_ERROR);
+    }
+    return 0;
+  }
+
+  static int OnStreamClose(nghttp2_session* /*session*/, std::int32_t id, std::uint32_t /*error*/,
+                           void* self) {
+    if (auto node = Self(self).streams_.extract(id)) node.mapped()->listener_->OnClose();
+    return 0;
+  }
+
+  static ssize_t Send(nghttp2_session* /*session*/, const std::uint8_t* data, std::size_t size,
+                      int /*flags*/, void* self) {
+    absl::Cord& output = *Self(self).output_;
+    if (output.size() >= Self(self).output_limit_) return NGHTTP2_ERR_WOULDBLOCK;
+    output.Append(absl::string_view(reinterpret_cast<const char*>(data), size));
+    return static_cast<ssize_t>(size);
+  }
+
+  static ssize_t ChooseFrameSize(nghttp2_session* /*session*/, std::uint8_t /*type*/,
+                                 std::int32_t /*id*/, std::int32_t connection_window,
+                                 std::int32_t stream_window, std::uint32_t client_limit,
+                                 void* /*self*/) {
+    return std::min({connection_window, stream_window, static_cast<std::int32_t>(client_limit),
+                     kMaxSentFrameBytes});
+  }
+
+  // Says how much the next frame holds. SendData() then passes it on without a copy.
+  static ssize_t PlanData(nghttp2_session* session, std::int32_t id, std::uint8_t* /*buffer*/,
+                          std::size_t limit, std::uint32_t* flags, nghttp2_data_source* source,
+                          void* /*self*/) {
+    const Http2Stream& stream = *static_cast<Http2Stream*>(source->ptr);
+    const std::size_t size = std::min(limit, stream.unsent_.size());
+    if (size == stream.unsent_.size() && !stream.trailers_.empty()) {
+      *flags |= NGHTTP2_DATA_FLAG_EOF | NGHTTP2_DATA_FLAG_NO_END_STREAM;
+      const auto trailers = ToNghttp2(stream.trailers_);
+      nghttp2_submit_trailer(session, id, trailers.data(), trailers.size());
+    } else if (size == 0) {
+      return NGHTTP2_ERR_DEFERRED;
+    }
+    if (size > 0) *flags |= NGHTTP2_DATA_FLAG_NO_COPY;
+    return static_cast<ssize_t>(size);
+  }
+
+  static int SendData(nghttp2_session* session, nghttp2_frame* /*frame*/,
+                      const std::uint8_t* frame_header, std::size_t size,
+                      nghttp2_data_source* source, void* self) {
+    if (Send(session, frame_header, kFrameHeaderBytes, 0, self) < 0) return NGHTTP2_ERR_WOULDBLOCK;
+    Http2Stream& stream = *static_cast<Http2Stream*>(source->ptr);
+    if (size < stream.unsent_.size()) {
+      Self(self).output_->Append(stream.unsent_.Subcord(0, size));
+      stream.unsent_.RemovePrefix(size);
+    } else {
+      Self(self).output_->Append(std::exchange(stream.unsent_, {}));
+      stream.listener_->OnWritten();
+    }
+    return 0;
+  }
+
+  static nghttp2_session* NewSession(Http2Session* self) {
+    nghttp2_session_callbacks* callbacks = nullptr;
+    nghttp2_option* options = nullptr;
+    TIDINGS_CHECK(nghttp2_session_callbacks_new(&callbacks) == 0 &&
+                  nghttp2_option_new(&options) == 0);
+    nghttp2_session_callbacks_set_on_begin_headers_callback(callbacks, OnBeginHeaders);
+    nghttp2_session_callbacks_set_on_header_callback(callbacks, OnHeader);
+    nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, OnFrame);
+    nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, OnData);
+    nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, OnFrameSent);
+    nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, OnStreamClose);
+    nghttp2_session_callbacks_set_send_callback(callbacks, Send);
+    nghttp2_session_callbacks_set_send_data_callback(callbacks, SendData);
+    nghttp2_session_callbacks_set_data_source_read_length_callback(callbacks, ChooseFrameSize);
+    nghttp2_option_set_no_auto_window_update(options, 1);
+    nghttp2_option_set_no_closed_streams(options, 1);
+    nghttp2_option_set_max_send_header_block_length(options, kMaxSentHeaderBytes);
+    // A client may cancel every stream that it has open, and gRPC cancels by reset.
+    nghttp2_option_set_stream_reset_rate_limit(options, kMaxStreams, kMaxStreams);
+    nghttp2_session* session = nullptr;
+    TIDINGS_CHECK(nghttp2_session_server_new2(&session, callbacks, self, options) == 0);
+    nghttp2_option_del(options);
+    nghttp2_session_callbacks_del(callbacks);
+    return session;
+  }
+};
+
+// nghttp2's calls below fail only for want of memory, or on a stream that the client has reset.
+
+void Http2Stream::Consume(std::size_t bytes) {
+  nghttp2_session_consume_stream(session_.session_, id_, bytes);
+  session_.on_output_();
+}
+
+void Http2Stream::RespondEmpty(const std::vector<Header>& headers) {
+  const auto pairs = ToNghttp2(headers);
+  nghttp2_submit_response(session_.session_, id_, pairs.data(), pairs.size(), nullptr);
+  session_.on_output_();
+}
+
+void Http2Stream::Respond(const std::vector<Header>& headers) {
+  const auto pairs = ToNghttp2(headers);
+  const nghttp2_data_provider body{{.ptr = this}, Http2Session::Callbacks::PlanData};
+  nghttp2_submit_response(session_.session_, id_, pairs.data(), pairs.size(), &body);
+  session_.on_output_();
+}
+
+void Http2Stream::Write(absl::Cord data) {
+  unsent_.Append(std::move(data));
+  nghttp2_session_resume_data(session_.session_, id_);
+  session_.on_output_();
+}
+
+void Http2Stream::End(std::vector<Header> trailers) {
+  trailers_ = std::move(trailers);
+  Write({});
+}
+
+Http2Session::Http2Session(ListenerFactory make_listener, std::function<void()> on_output)
+    : make_listener_(std::move(make_listener)),
+      on_output_(std::move(on_output)),
+      session_(Callbacks::NewSession(this)) {
+  const std::array<nghttp2_settings_entry, 3> settings{{
+      {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams},
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kStreamWindowBytes},
+      {NGHTTP2_SETTINGS_MAX_FRAME_SIZE, kMaxReceivedFrameBytes},
+  }};
+  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
+  nghttp2_session_set_local_window_size(session_, NGHTTP2_FLAG_NONE, 0, 1 << 30);
+}
+
+Http2Session::~Http2Session() {
+  for (const auto& [id, stream] : streams_) stream->listener_->OnClose();
+  nghttp2_session_del(session_);
+}
+
+bool Http2Session::Receive(std::string_view bytes) {
+  const bool understood = nghttp2_session_mem_recv(session_, AsBytes(bytes), bytes.size()) >= 0;
+  if (nghttp2_session_want_write(session_) != 0 || finished()) on_output_();
+  return understood;
+}
+
+bool Http2Session::Produce(absl::Cord& output, std::size_t until_size) {
+  output_ = &output;
+  output_limit_ = until_size;
+  return nghttp2_session_send(session_) == 0;
+}
+
+bool Http2Session::finished() const {
+  return nghttp2_session_want_read(session_) == 0 && nghttp2_session_want_write(session_) == 0;
+}
+
+void Http2Session::Ping() {
+  nghttp2_submit_ping(session_, NGHTTP2_FLAG_NONE, nullptr);
+  on_output_();
+}
+
+void Http2Session::Tick() {
+  for (const auto& [id, stream] : streams_) stream->listener_->OnTick();
+}
+
+void Http2Session::Drain() {
+  nghttp2_submit_goaway(session_, NGHTTP2_FLAG_NONE,
+                        nghttp2_session_get_last_proc_stream_id(session_), NGHTTP2_NO_ERROR,
+                        nullptr, 0);
+  for (const auto& [id, stream] : streams_) stream->listener_->OnDrain();
+  on_output_();
+}
+
+}  // namespace tidings::rpc

@@ -1,0 +1,105 @@
+// The server's side of HTTP/2, on nghttp2. It does no I/O, and is not thread-safe.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/cord.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct nghttp2_session;
+
+namespace tidings::rpc {
+
+// What a client may send on a stream beyond what the listener has consumed.
+inline constexpr std::size_t kStreamWindowBytes = 1 << 20;
+
+struct Header {
+  std::string_view name;  // In lower case, and a literal.
+  std::string value;
+};
+
+class Http2Session;
+
+// One request and its response. It lasts until its listener's OnClose().
+class Http2Stream {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+
+    virtual void OnHeader(std::string_view name, std::string_view value) = 0;
+    virtual void OnHeadersEnd() = 0;
+    virtual void OnData(std::string_view data) = 0;
+    virtual void OnDataEnd() = 0;
+    virtual void OnWritten() = 0;  // All that was written has gone to the connection.
+    virtual void OnTick() = 0;
+    virtual void OnDrain() = 0;
+    virtual void OnClose() = 0;
+  };
+
+  Http2Stream(Http2Session& session, std::int32_t id) : session_(session), id_(id) {}
+
+  // Lets the client send this many more bytes.
+  void Consume(std::size_t bytes);
+
+  // Either a response of headers alone,
+  void RespondEmpty(const std::vector<Header>& headers);
+
+  // or headers, any number of writes, and trailers.
+  void Respond(const std::vector<Header>& headers);
+  void Write(absl::Cord data);
+  void End(std::vector<Header> trailers);
+
+ private:
+  friend class Http2Session;
+
+  Http2Session& session_;
+  const std::int32_t id_;
+  std::shared_ptr<Listener> listener_;
+  absl::Cord unsent_;
+  std::vector<Header> trailers_;  // Not empty once the response has ended.
+};
+
+class Http2Session {
+ public:
+  using ListenerFactory = std::function<std::shared_ptr<Http2Stream::Listener>(Http2Stream&)>;
+
+  // `on_output` says that Produce() has work. It must not call the session itself.
+  Http2Session(ListenerFactory make_listener, std::function<void()> on_output);
+
+  // Closes the streams that are open.
+  ~Http2Session();
+
+  // These return false if the connection must be dropped.
+  [[nodiscard]] bool Receive(std::string_view bytes);
+  [[nodiscard]] bool Produce(absl::Cord& output, std::size_t until_size);
+
+  // Nothing more will be received or produced.
+  bool finished() const;
+
+  void Ping();
+
+  // Gives each listener a chance to notice that its client has stalled.
+  void Tick();
+
+  // Refuses new streams, and tells the open ones.
+  void Drain();
+
+ private:
+  friend class Http2Stream;
+  struct Callbacks;
+
+  const ListenerFactory make_listener_;
+  const std::function<void()> on_output_;
+  nghttp2_session* session_ = nullptr;
+  absl::flat_hash_map<std::int32_t, std::unique_ptr<Http2Stream>> streams_;
+  absl::Cord* output_ = nullptr;  // During Produce().
+  std::size_t output_limit_ = 0;
+};
+
+}  // namespace tidings::rpc

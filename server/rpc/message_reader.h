@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "server/rpc/call.h"
+
+namespace tidings::rpc {
+
+// Each gRPC message follows a flag that says if it is compressed, and its length.
+inline constexpr std::size_t kMessagePrefixBytes = 5;
+
+// Cuts the body of a call into requests, within the route's limits on size and memory.
+//
+// A request's memory is reserved before it is read. Until there is room its bytes are held back,
+// not consumed, which stops the client at the end of the stream's window.
+class MessageReader {
+ public:
+  class Sink {
+   public:
+    virtual ~Sink() = default;
+
+    virtual void OnConsumed(std::size_t bytes) = 0;
+    virtual void OnMessage(Request request) = 0;
+    virtual void OnMessagesEnd() = 0;
+    virtual void OnUnreadable(const absl::Status& status) = 0;  // Nothing follows.
+  };
+
+  // Bytes held back count against `waiting_room`. When that is full too, the call is refused.
+  MessageReader(const Route& route, ByteBudget& waiting_room, std::shared_ptr<Strand> strand,
+                Sink& sink);
+
+  void Feed(std::string_view data);
+  void FeedEnd();
+
+  // Gives up on a client that reserved memory for a request and sent nothing since the last tick.
+  void Tick();
+
+ private:
+  enum class State : std::uint8_t { kPrefix, kWaitingForMemory, kBody, kDone };
+
+  std::string_view Read(std::string_view data);
+  void StartMessage();
+  void StartBody(Reservation memory);
+  void ReadHeld();
+  void EndMessage();
+  void Fail(const absl::Status& status);
+  bool compressed() const { return prefix_[0] != 0; }
+  std::size_t length() const;
+
+  const Route& route_;
+  const std::shared_ptr<Strand> strand_;
+  Sink& sink_;
+  State state_ = State::kPrefix;
+  std::array<unsigned char, kMessagePrefixBytes> prefix_{};
+  std::size_t prefix_size_ = 0;
+  BytesBuilder body_;
+  Reservation body_memory_;
+  std::string held_;
+  Reservation held_memory_;
+  bool ended_ = false;
+  bool progressed_ = false;
+  Lifetime lifetime_;
+};
+
+}  // namespace tidings::rpc
