@@ -1,0 +1,29 @@
+#include "server/delivery/lease_table.h"
+
+namespace tidings {
+
+void LeaseTable::Set(SequenceRange range, Lease lease) {
+  Erase(range);
+  deadlines_.emplace(lease.deadline, range.end);
+  runs_.Set(range, std::move(lease));
+}
+
+void LeaseTable::End(SequenceRange range) {
+  runs_.ForEachIn(range, [&](SequenceRange part, const Lease& lease) {
+    flow_.Release(lease.consumer, {static_cast<std::int64_t>(part.size()),
+                                   lease.index ? lease.index->BytesOf(part) : lease.bytes});
+  });
+  Erase(range);
+}
+
+void LeaseTable::Erase(SequenceRange range) {
+  auto run = runs_.RunFrom(range.begin);
+  if (run.range.begin >= range.end) return;
+  if (run.range.begin < range.begin) deadlines_.emplace(run.value->deadline, range.begin);
+  for (; run.value != nullptr && run.range.end <= range.end; run = runs_.RunFrom(run.range.end)) {
+    deadlines_.erase({run.value->deadline, run.range.end});
+  }
+  runs_.Erase(range);
+}
+
+}  // namespace tidings

@@ -1,0 +1,35 @@
+// Ends leases: by ack, by nack, and by time.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "server/delivery/ledger.h"
+
+namespace tidings {
+
+// Ack ids that exactly-once delivery did not accept.
+struct Refusal {
+  enum class Reason : std::uint8_t {
+    kInvalid,    // Its lease has ended, or a newer one has replaced it.
+    kUnordered,  // An earlier message of its key is not acked yet. It may be sent again.
+  };
+
+  AckRun run;
+  Reason reason;
+};
+
+// These require `runs` in order of sequence, and within the log. Only exactly-once refuses any.
+std::vector<Refusal> Acknowledge(Ledger& ledger, std::span<const AckRun> runs, Instant now);
+
+// Sets the leases to end `deadline` from now. Zero is a nack.
+std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
+                                    Instant now);
+
+// Undoes whole grants that no client has seen. They count as no attempt, and wait for no backoff.
+std::vector<Refusal> GiveBack(Ledger& ledger, std::span<const AckRun> runs, Instant now);
+
+// Fails the leases that are due. Returns whether there were any.
+bool ExpireLeases(Ledger& ledger, Instant now);
+
+}  // namespace tidings
