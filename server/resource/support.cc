@@ -3,9 +3,6 @@
 #include <span>
 
 #include "core/status.h"
-#include "server/resource/durations.h"
-#include "server/resource/labels.h"
-#include "server/resource/limits.h"
 
 namespace tidings {
 namespace {
@@ -21,8 +18,6 @@ struct Gap {
 
 std::vector<Gap> GapsOf(const pubsub::Topic& topic) {
   return {
-      {"message_retention_duration", topic.has_message_retention_duration()},
-      {"the label tidings-dedup-window", topic.labels().contains(kDedupWindowLabel)},
       {"schema_settings", topic.has_schema_settings()},
       {"message_storage_policy", topic.has_message_storage_policy(), InDev::kIgnored},
       {"kms_key_name", !topic.kms_key_name().empty(), InDev::kIgnored},
@@ -31,21 +26,8 @@ std::vector<Gap> GapsOf(const pubsub::Topic& topic) {
   };
 }
 
-bool HasOwnRetention(const pubsub::Subscription& subscription) {
-  return subscription.has_message_retention_duration() &&
-         FromProto(subscription.message_retention_duration()) != kDefaultRetention;
-}
-
 std::vector<Gap> GapsOf(const pubsub::Subscription& subscription) {
   return {
-      {"enable_message_ordering", subscription.enable_message_ordering()},
-      {"enable_exactly_once_delivery", subscription.enable_exactly_once_delivery()},
-      {"filter", !subscription.filter().empty()},
-      {"retry_policy", subscription.has_retry_policy()},
-      {"dead_letter_policy", subscription.has_dead_letter_policy()},
-      {"retain_acked_messages", subscription.retain_acked_messages()},
-      {"a message_retention_duration other than 7d", HasOwnRetention(subscription)},
-      {"expiration_policy.ttl", subscription.expiration_policy().has_ttl()},
       {"push_config.push_endpoint", !subscription.push_config().push_endpoint().empty()},
       {"bigquery_config", subscription.has_bigquery_config(), InDev::kIgnored},
       {"cloud_storage_config", subscription.has_cloud_storage_config(), InDev::kIgnored},

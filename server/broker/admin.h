@@ -1,0 +1,54 @@
+#pragma once
+
+#include <google/protobuf/empty.pb.h>
+
+#include "server/broker/resource_editor.h"
+#include "server/resource/support.h"
+
+namespace tidings {
+
+// The calls of the Pub/Sub API that manage topics, subscriptions and snapshots. Each checks syntax,
+// then existence, then state. Thread-safe; replies come on any thread.
+class Admin {
+ public:
+  template <typename Response>
+  using Respond = Reply<absl::StatusOr<Response>>;
+  using Empty = google::protobuf::Empty;
+
+  Admin(const Catalog& catalog, ResourceEditor& editor, Runtime& runtime, Leniency leniency)
+      : catalog_(catalog), editor_(editor), runtime_(runtime), leniency_(leniency) {}
+
+  void CreateTopic(const pubsub::Topic& request, Respond<pubsub::Topic> respond);
+  void UpdateTopic(const pubsub::UpdateTopicRequest& request, Respond<pubsub::Topic> respond);
+  void DeleteTopic(const pubsub::DeleteTopicRequest& request, Respond<Empty> respond);
+
+  void CreateSubscription(const pubsub::Subscription& request,
+                          Respond<pubsub::Subscription> respond);
+  void UpdateSubscription(const pubsub::UpdateSubscriptionRequest& request,
+                          Respond<pubsub::Subscription> respond);
+  void ModifyPushConfig(const pubsub::ModifyPushConfigRequest& request, Respond<Empty> respond);
+  void DetachSubscription(const pubsub::DetachSubscriptionRequest& request,
+                          Respond<pubsub::DetachSubscriptionResponse> respond);
+  void DeleteSubscription(const pubsub::DeleteSubscriptionRequest& request, Respond<Empty> respond);
+
+  void CreateSnapshot(const pubsub::CreateSnapshotRequest& request,
+                      Respond<pubsub::Snapshot> respond);
+  void UpdateSnapshot(const pubsub::UpdateSnapshotRequest& request,
+                      Respond<pubsub::Snapshot> respond);
+  void DeleteSnapshot(const pubsub::DeleteSnapshotRequest& request, Respond<Empty> respond);
+
+ private:
+  template <typename Config>
+  absl::StatusOr<Config> Supported(absl::StatusOr<Config> config) const;
+
+  absl::Status CheckDeadLetterTopic(const pubsub::Subscription& subscription) const;
+  std::string NameOrNew(const std::string& name, ResourceKind kind, std::string_view beside) const;
+  void Delete(ResourceKind kind, const std::string& name, Respond<Empty> respond);
+
+  const Catalog& catalog_;
+  ResourceEditor& editor_;
+  Runtime& runtime_;
+  const Leniency leniency_;
+};
+
+}  // namespace tidings

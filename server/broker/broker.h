@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+
+#include "server/broker/admin.h"
+#include "server/broker/directory.h"
+#include "server/topic/consumer.h"
+
+namespace tidings {
+
+class Subscription;
+
+// One consumer's place on a subscription. Thread-safe. Its calls do nothing once the consumer has
+// ended, and it does not end by itself: call Close().
+class Session {
+ public:
+  Session(TopicHosts& hosts, RecordPtr subscription, ConsumerId id)
+      : hosts_(&hosts), subscription_(std::move(subscription)), id_(id) {}
+
+  // The transport has taken a delivery, and can take another.
+  void Credit() const;
+  void SetAckDeadline(Duration deadline) const;
+  void Close() const;
+
+ private:
+  void Run(Callback<Subscription&> task) const;
+
+  TopicHosts* hosts_;
+  RecordPtr subscription_;
+  ConsumerId id_;
+};
+
+// Pub/Sub, without a network: topics, subscriptions and snapshots on a store.
+//
+// Thread-safe. Replies come on any thread and must not block. A reply that tells of a change comes
+// only once the change is durable.
+class Broker {
+ public:
+  struct Options {
+    std::size_t cache_bytes = 72 << 20;
+    Leniency leniency = Leniency::kStrict;
+  };
+
+  Broker(Runtime& runtime, Store& store, Options options);
+
+  // Other calls must wait for an OK.
+  void Start(Callback<absl::Status> done);
+
+  // Abandons the work in hand. After `done`, destroy the store, let the runtime run out of tasks,
+  // and then destroy the broker.
+  void Stop(Task done) { hosts_.Stop(std::move(done)); }
+
+  Admin& admin() { return admin_; }
+  const Directory& directory() const { return directory_; }
+
+  // Checks the name, and that the topic exists.
+  absl::StatusOr<RecordPtr> FindTopic(std::string_view name) const;
+
+  void Publish(const CatalogRecord& topic, Publication publication, PublishReply reply);
+
+  // Checks the name, and that the subscription exists and is not detached.
+  absl::StatusOr<RecordPtr> FindSubscription(std::string_view name) const;
+
+  Session AddConsumer(const RecordPtr& subscription, Consumer consumer);
+  void ChangeLeases(const RecordPtr& subscription, LeaseChange change, LeaseChangeReply reply);
+  void Seek(const pubsub::SeekRequest& request, Admin::Respond<pubsub::SeekResponse> respond);
+
+ private:
+  Catalog catalog_;
+  BatchCache cache_;
+  IdPool ids_;
+  TopicServices services_;
+  TopicHosts hosts_{services_, catalog_};
+  ResourceEditor editor_{catalog_, hosts_, services_};
+  Admin admin_;
+  Directory directory_{catalog_};
+  std::atomic<std::uint64_t> last_consumer_ = 0;
+};
+
+}  // namespace tidings

@@ -1,0 +1,142 @@
+#include "server/broker/catalog.h"
+
+#include <mutex>
+
+#include "core/check.h"
+
+namespace tidings {
+namespace {
+
+std::string CollectionOf(const std::string& name) { return name.substr(0, name.rfind('/') + 1); }
+
+}  // namespace
+
+void Catalog::Reset(std::span<const CatalogEntry> entries) {
+  const std::lock_guard lock(mutex_);
+  while (!by_name_.empty()) Remove(std::string(by_name_.begin()->first));
+  for (const CatalogEntry& entry : entries) Put(entry);
+}
+
+void Catalog::Apply(std::span<const CatalogEntry> changes) {
+  const std::lock_guard lock(mutex_);
+  for (const CatalogEntry& change : changes) {
+    Remove(change.key);
+    Put(change);
+  }
+}
+
+RecordPtr Catalog::Find(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+absl::StatusOr<RecordPtr> Catalog::Get(ResourceKind kind, std::string_view name,
+                                       std::string_view field) const {
+  TIDINGS_RETURN_IF_ERROR(CheckName(kind, name, field));
+  if (RecordPtr record = Find(name)) return record;
+  return NoSuchResource(kind, name);
+}
+
+std::vector<RecordPtr> Catalog::ListCollection(std::string_view prefix,
+                                               const PageRequest& page) const {
+  const std::shared_lock lock(mutex_);
+  std::vector<RecordPtr> records;
+  for (auto at = by_name_.upper_bound(std::max<std::string_view>(prefix, page.after));
+       at != by_name_.end() && at->first.starts_with(prefix) && records.size() <= page.size; ++at) {
+    records.push_back(at->second);
+  }
+  return records;
+}
+
+std::vector<RecordPtr> Catalog::ListMembers(PartitionId partition, ResourceKind kind,
+                                            const PageRequest& page) const {
+  const std::shared_lock lock(mutex_);
+  std::vector<RecordPtr> records;
+  const auto family = by_partition_.find(partition);
+  if (family == by_partition_.end()) return records;
+  const Records& members = family->second.members;
+  for (auto at = members.upper_bound(page.after);
+       at != members.end() && records.size() <= page.size; ++at) {
+    const stored::Resource& member = at->second->resource;
+    if (member.has_snapshot() == (kind == ResourceKind::kSnapshot) &&
+        !member.subscription().detached()) {
+      records.push_back(at->second);
+    }
+  }
+  return records;
+}
+
+std::vector<RecordPtr> Catalog::AllIn(PartitionId partition) const {
+  const std::shared_lock lock(mutex_);
+  std::vector<RecordPtr> records;
+  const auto family = by_partition_.find(partition);
+  if (family == by_partition_.end()) return records;
+  if (family->second.topic) records.push_back(family->second.topic);
+  for (const auto& [name, member] : family->second.members) records.push_back(member);
+  return records;
+}
+
+std::vector<PartitionId> Catalog::Partitions() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<PartitionId> partitions;
+  partitions.reserve(by_partition_.size());
+  for (const auto& [partition, family] : by_partition_) partitions.push_back(partition);
+  return partitions;
+}
+
+stored::Resource Catalog::Shown(stored::Resource resource) const {
+  const std::shared_lock lock(mutex_);
+  const auto family = by_partition_.find(PartitionId{resource.partition()});
+  const RecordPtr topic = family == by_partition_.end() ? nullptr : family->second.topic;
+  if (!topic) {
+    if (resource.has_subscription())
+      resource.mutable_subscription()->set_topic(std::string(kDeletedTopic));
+    if (resource.has_snapshot()) resource.mutable_snapshot()->set_topic(std::string(kDeletedTopic));
+  } else if (resource.has_subscription() &&
+             topic->resource.topic().has_message_retention_duration()) {
+    *resource.mutable_subscription()->mutable_topic_message_retention_duration() =
+        topic->resource.topic().message_retention_duration();
+  }
+  return resource;
+}
+
+bool Catalog::Claim(const std::string& name, std::size_t limit) {
+  const std::lock_guard lock(mutex_);
+  std::size_t& size = collection_sizes_[CollectionOf(name)];
+  if (size >= limit) return false;
+  if (claims_.insert(name).second) ++size;
+  return true;
+}
+
+void Catalog::Unclaim(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (claims_.erase(name) > 0) Uncount(name);
+}
+
+void Catalog::Put(const CatalogEntry& entry) {
+  if (!entry.value) return;
+  auto record = std::make_shared<CatalogRecord>(CatalogRecord{.version = entry.version});
+  TIDINGS_CHECK(record->resource.ParseFromString(*entry.value));  // The store has checksums.
+  if (claims_.erase(entry.key) == 0) ++collection_sizes_[CollectionOf(entry.key)];
+  Family& family = by_partition_[record->partition()];
+  (record->resource.has_topic() ? family.topic : family.members[entry.key]) = record;
+  by_name_[entry.key] = std::move(record);
+}
+
+void Catalog::Remove(const std::string& name) {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) return;
+  const auto family = by_partition_.find(found->second->partition());
+  if (family->second.members.erase(name) == 0) family->second.topic = nullptr;
+  if (!family->second.topic && family->second.members.empty()) by_partition_.erase(family);
+  by_name_.erase(found);
+  Uncount(name);
+}
+
+void Catalog::Uncount(const std::string& name) {
+  const auto size = collection_sizes_.find(CollectionOf(name));
+  if (--size->second == 0) collection_sizes_.erase(size);
+}
+
+}  // namespace tidings

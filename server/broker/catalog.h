@@ -1,0 +1,78 @@
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <memory>
+#include <shared_mutex>
+#include <string>
+#include <vector>
+
+#include "server/delivery/ack_id.h"
+#include "server/resource/names.h"
+#include "server/resource/paging.h"
+#include "storage/store.h"
+#include "tidings/stored.pb.h"
+
+namespace tidings {
+
+struct CatalogRecord {
+  PartitionId partition() const { return PartitionId{resource.partition()}; }
+  SubscriptionId subscription_id() const { return SubscriptionId{resource.id()}; }
+
+  stored::Resource resource;
+  CatalogVersion version;
+};
+
+using RecordPtr = std::shared_ptr<const CatalogRecord>;
+
+// A copy of the store's catalog, so it shows only what is durable. Thread-safe.
+class Catalog final : public CatalogFollower {
+ public:
+  void Reset(std::span<const CatalogEntry> entries) override;
+  void Apply(std::span<const CatalogEntry> changes) override;
+
+  // Null if there is none.
+  RecordPtr Find(std::string_view name) const;
+
+  // Checks the name, found in the request's `field`, and that it exists.
+  absl::StatusOr<RecordPtr> Get(ResourceKind kind, std::string_view name,
+                                std::string_view field) const;
+
+  // These give one record more than the page holds, if there is one.
+  std::vector<RecordPtr> ListCollection(std::string_view prefix, const PageRequest& page) const;
+  std::vector<RecordPtr> ListMembers(PartitionId partition, ResourceKind kind,
+                                     const PageRequest& page) const;
+
+  std::vector<RecordPtr> AllIn(PartitionId partition) const;
+  std::vector<PartitionId> Partitions() const;
+
+  // The resource as clients see it, with what it shows of its topic's present state.
+  stored::Resource Shown(stored::Resource resource) const;
+
+  // Counts a name that is about to be created, unless its collection has `limit` already. The claim
+  // ends when the record arrives, or with Unclaim().
+  bool Claim(const std::string& name, std::size_t limit);
+  void Unclaim(const std::string& name);
+
+ private:
+  using Records = absl::btree_map<std::string, RecordPtr, std::less<>>;
+
+  struct Family {
+    RecordPtr topic;  // Null once it is deleted.
+    Records members;
+  };
+
+  void Put(const CatalogEntry& entry);
+  void Remove(const std::string& name);
+  void Uncount(const std::string& name);
+
+  mutable std::shared_mutex mutex_;
+  Records by_name_;
+  absl::btree_map<PartitionId, Family> by_partition_;
+  absl::flat_hash_map<std::string, std::size_t> collection_sizes_;  // With the claims.
+  absl::flat_hash_set<std::string> claims_;
+};
+
+}  // namespace tidings

@@ -1,0 +1,110 @@
+#include "server/broker/directory.h"
+
+#include "server/topic/topic.h"
+
+namespace tidings {
+namespace {
+
+// Ends the page early rather than pass the 4 MiB that some clients take.
+template <typename Response, typename Add>
+Response MakePage(const Catalog& catalog, const std::vector<RecordPtr>& records,
+                  const PageRequest& page, std::string_view list, Add add) {
+  constexpr std::size_t kMaxPageBytes = 3 << 20;
+  Response response;
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < std::min(page.size, records.size()) && bytes < kMaxPageBytes;
+       ++count) {
+    const stored::Resource resource = catalog.Shown(records[count]->resource);
+    bytes += resource.ByteSizeLong();
+    add(response, resource);
+  }
+  if (count < records.size())
+    response.set_next_page_token(MakePageToken(list, NameOf(records[count - 1]->resource)));
+  return response;
+}
+
+template <typename Response, typename Request, typename Add>
+absl::StatusOr<Response> ListInProject(const Catalog& catalog, ResourceKind kind,
+                                       const Request& request, Add add) {
+  TIDINGS_RETURN_IF_ERROR(CheckProject(request.project()));
+  const std::string list = CollectionPrefix(kind, request.project());
+  TIDINGS_ASSIGN_OR_RETURN(const PageRequest page,
+                           ParsePageRequest(request.page_size(), request.page_token(), list));
+  return MakePage<Response>(catalog, catalog.ListCollection(list, page), page, list, add);
+}
+
+template <typename Response, typename Request, typename Add>
+absl::StatusOr<Response> ListInTopic(const Catalog& catalog, ResourceKind kind,
+                                     const Request& request, Add add) {
+  const std::string list = fmt::format("{}/{}s", request.topic(), NounOf(kind));
+  TIDINGS_ASSIGN_OR_RETURN(const PageRequest page,
+                           ParsePageRequest(request.page_size(), request.page_token(), list));
+  TIDINGS_ASSIGN_OR_RETURN(const RecordPtr topic,
+                           catalog.Get(ResourceKind::kTopic, request.topic(), "topic"));
+  return MakePage<Response>(catalog, catalog.ListMembers(topic->partition(), kind, page), page,
+                            list, add);
+}
+
+}  // namespace
+
+absl::StatusOr<pubsub::Topic> Directory::GetTopic(const pubsub::GetTopicRequest& request) const {
+  TIDINGS_ASSIGN_OR_RETURN(const stored::Resource found,
+                           Get(ResourceKind::kTopic, request.topic()));
+  return found.topic();
+}
+
+absl::StatusOr<pubsub::Subscription> Directory::GetSubscription(
+    const pubsub::GetSubscriptionRequest& request) const {
+  TIDINGS_ASSIGN_OR_RETURN(const stored::Resource found,
+                           Get(ResourceKind::kSubscription, request.subscription()));
+  return found.subscription();
+}
+
+absl::StatusOr<pubsub::Snapshot> Directory::GetSnapshot(
+    const pubsub::GetSnapshotRequest& request) const {
+  TIDINGS_ASSIGN_OR_RETURN(const stored::Resource found,
+                           Get(ResourceKind::kSnapshot, request.snapshot()));
+  return found.snapshot();
+}
+
+absl::StatusOr<pubsub::ListTopicsResponse> Directory::ListTopics(
+    const pubsub::ListTopicsRequest& request) const {
+  return ListInProject<pubsub::ListTopicsResponse>(
+      catalog_, ResourceKind::kTopic, request,
+      [](auto& page, const auto& found) { *page.add_topics() = found.topic(); });
+}
+
+absl::StatusOr<pubsub::ListSubscriptionsResponse> Directory::ListSubscriptions(
+    const pubsub::ListSubscriptionsRequest& request) const {
+  return ListInProject<pubsub::ListSubscriptionsResponse>(
+      catalog_, ResourceKind::kSubscription, request,
+      [](auto& page, const auto& found) { *page.add_subscriptions() = found.subscription(); });
+}
+
+absl::StatusOr<pubsub::ListSnapshotsResponse> Directory::ListSnapshots(
+    const pubsub::ListSnapshotsRequest& request) const {
+  return ListInProject<pubsub::ListSnapshotsResponse>(
+      catalog_, ResourceKind::kSnapshot, request,
+      [](auto& page, const auto& found) { *page.add_snapshots() = found.snapshot(); });
+}
+
+absl::StatusOr<pubsub::ListTopicSubscriptionsResponse> Directory::ListTopicSubscriptions(
+    const pubsub::ListTopicSubscriptionsRequest& request) const {
+  return ListInTopic<pubsub::ListTopicSubscriptionsResponse>(
+      catalog_, ResourceKind::kSubscription, request,
+      [](auto& page, const auto& found) { page.add_subscriptions(NameOf(found)); });
+}
+
+absl::StatusOr<pubsub::ListTopicSnapshotsResponse> Directory::ListTopicSnapshots(
+    const pubsub::ListTopicSnapshotsRequest& request) const {
+  return ListInTopic<pubsub::ListTopicSnapshotsResponse>(
+      catalog_, ResourceKind::kSnapshot, request,
+      [](auto& page, const auto& found) { page.add_snapshots(NameOf(found)); });
+}
+
+absl::StatusOr<stored::Resource> Directory::Get(ResourceKind kind, const std::string& name) const {
+  TIDINGS_ASSIGN_OR_RETURN(const RecordPtr record, catalog_.Get(kind, name, NounOf(kind)));
+  return catalog_.Shown(record->resource);
+}
+
+}  // namespace tidings

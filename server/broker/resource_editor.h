@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "server/broker/catalog.h"
+#include "server/broker/name_locks.h"
+#include "server/broker/topic_hosts.h"
+
+namespace tidings {
+
+// Creates, changes and deletes resources of any kind: one change to a name at a time, made by the
+// topic that owns it, and answered once it is durable and in effect. Thread-safe.
+class ResourceEditor {
+ public:
+  // Gets the resource as clients see it.
+  using Answer = Reply<absl::StatusOr<stored::Resource>>;
+
+  // What to create. The editor gives it its id. A topic's partition is its id too.
+  struct Draft {
+    stored::Resource resource;
+    std::optional<SubscriptionId> snapshot_source;
+  };
+
+  ResourceEditor(Catalog& catalog, TopicHosts& hosts, TopicServices& services)
+      : catalog_(catalog),
+        hosts_(hosts),
+        ids_(services.ids),
+        locks_(services.runtime.MakeStrand()) {}
+
+  // These require a checked name.
+  void Create(ResourceKind kind, const std::string& name,
+              absl::AnyInvocable<absl::StatusOr<Draft>()> draft, Answer answer);
+  void Update(ResourceKind kind, const std::string& name,
+              absl::AnyInvocable<absl::Status(stored::Resource&)> edit, Answer answer);
+  void Delete(ResourceKind kind, const std::string& name, Answer answer);
+
+  void DeleteExpired(const std::string& name, std::uint64_t id);
+
+ private:
+  // Runs `change` in the name's turn, with its record or null. The turn lasts until the answer.
+  void InTurn(const std::string& name, Answer answer, Callback<RecordPtr, Answer> change);
+  bool IsCurrent(const stored::Resource& resource, CatalogVersion version) const;
+  void Put(stored::Resource resource, CatalogVersion version, Answer answer);
+  void Erase(const RecordPtr& record, Answer answer);
+
+  Catalog& catalog_;
+  TopicHosts& hosts_;
+  IdPool& ids_;
+  NameLocks locks_;
+};
+
+}  // namespace tidings

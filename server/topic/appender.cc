@@ -1,0 +1,179 @@
+#include "server/topic/appender.h"
+
+#include <numeric>
+
+#include "server/topic/filter_matcher.h"
+
+namespace tidings {
+namespace {
+
+constexpr std::size_t kRoundBytes = 1 << 20;
+
+// A larger publication is a batch by itself, and is never copied.
+constexpr std::size_t kMaxMergedPublicationBytes = 16 << 10;
+constexpr std::size_t kMaxMergedBatchBytes = 128 << 10;
+
+// Copies runs of messages into one payload.
+class PayloadJoiner {
+ public:
+  std::size_t bytes() const { return layout_.bytes(); }
+
+  void Add(const Publication& source, std::size_t begin, std::size_t end) {
+    const std::uint32_t offset = source.layout.OffsetOf(begin);
+    parts_.push_back(source.payload.view().substr(offset, source.layout.OffsetOf(end) - offset));
+    layout_.Append(source.layout, begin, end);
+  }
+
+  Publication Take() {
+    BytesBuilder payload(bytes());
+    for (const std::string_view part : std::exchange(parts_, {})) payload.Append(part);
+    return {payload.Take(), std::exchange(layout_, {})};
+  }
+
+ private:
+  std::vector<std::string_view> parts_;
+  PayloadLayout layout_;
+};
+
+}  // namespace
+
+void Appender::Publish(Publication publication, PublishReply reply) {
+  if (absl::Status room = context_.services.store.CheckRoom(); !room.ok())
+    return reply(std::move(room));
+  pending_.push_back({std::move(publication), std::move(reply)});
+  if (!std::exchange(busy_, true))
+    context_.strand->Post(lifetime_.Guard([this] { AppendAllPending(); }));
+}
+
+void Appender::AppendAllPending() {
+  while (!pending_.empty()) {
+    Round round = TakeRound();
+    std::vector<DedupHash> dedup_ids;
+    for (const Pending& pending : round) {
+      for (const auto& [position, hash] : pending.publication.dedup_ids) dedup_ids.push_back(hash);
+    }
+    if (dedup_ids.empty() || !deduplicator_.enabled()) {
+      Append(std::move(round), /*deduplicates=*/false);
+      continue;
+    }
+    return deduplicator_.LookUp(
+        dedup_ids, [this, round = std::move(round)](const absl::Status& status) mutable {
+          if (status.ok()) {
+            Append(std::move(round), /*deduplicates=*/true);
+          } else {
+            for (Pending& pending : round) pending.reply(status);
+          }
+          deduplicator_.EndRound();
+          AppendAllPending();
+        });
+  }
+  busy_ = false;
+}
+
+Appender::Round Appender::TakeRound() {
+  Round round;
+  for (std::size_t bytes = 0; !pending_.empty() && bytes < kRoundBytes; pending_.pop_front()) {
+    bytes += pending_.front().publication.payload.size();
+    round.push_back(std::move(pending_.front()));
+  }
+  return round;
+}
+
+void Appender::Append(Round round, bool deduplicates) {
+  std::size_t count = 0;
+  for (const Pending& pending : round) count += pending.publication.layout.count();
+  const std::optional<MessageId> first_id = context_.services.ids.Take(count);
+  if (!first_id) return;  // Dropping the replies says that storage is at fault.
+
+  const WallTime now = context_.now().wall;
+  MessageId next_id = *first_id;
+  for (Pending& pending : round) AssignIds(pending, deduplicates, now, next_id);
+  std::vector<Batch> batches = MakeBatches(round, *first_id, now);
+  std::vector<SubscriptionId> matched;
+  FilterMatcher matcher(members_);
+  for (const Batch& batch : batches) matcher.AddToBacklogs(batch, matched);
+  collector_.OnPublished();
+
+  context_.journal.AfterCommit(
+      [this, round = std::move(round), batches = std::move(batches),
+       matched = std::move(matched)]() mutable { Announce(round, batches, matched); });
+  context_.journal.Flush();
+}
+
+// Leaves in the publication only the messages that are to be stored. Those get the next ids.
+void Appender::AssignIds(Pending& pending, bool deduplicates, WallTime now, MessageId& next_id) {
+  Publication& publication = pending.publication;
+  const std::size_t count = publication.layout.count();
+  const MessageId first_id = next_id;
+  pending.ids.resize(count);
+  const bool needs_a_match =
+      publication.is_dead_letters && !retention_.keeps_messages() && !members_.AnyTakesEverything();
+  if (!needs_a_match && (!deduplicates || publication.dedup_ids.empty())) {
+    std::iota(pending.ids.begin(), pending.ids.end(), first_id);
+    next_id += count;
+    return;
+  }
+
+  FilterMatcher matcher(members_);
+  auto dedup_id = publication.dedup_ids.begin();
+  for (std::size_t position = 0; position < count; ++position) {
+    MessageId id = next_id;
+    if (dedup_id != publication.dedup_ids.end() && dedup_id->position == position) {
+      id = deduplicator_.Claim((dedup_id++)->hash, id, now);
+    } else if (needs_a_match &&
+               matcher.Match(publication.layout.MessageAt(publication.payload.view(), position))
+                   .empty()) {
+      id = kNotStored;
+    }
+    pending.ids[position] = id;
+    if (id == next_id) ++next_id;
+  }
+  if (next_id - first_id == count) return;
+
+  PayloadJoiner stored;
+  MessageId id = first_id;
+  for (std::size_t position = 0; position < count; ++position) {
+    if (pending.ids[position] != id) continue;
+    stored.Add(publication, position, position + 1);
+    ++id;
+  }
+  publication = stored.Take();
+}
+
+std::vector<Batch> Appender::MakeBatches(Round& round, MessageId first_id, WallTime now) {
+  std::vector<Batch> batches;
+  const auto append = [&](Publication publication) {
+    const std::size_t count = publication.layout.count();
+    if (count == 0) return;
+    batches.push_back(context_.log.Append(
+        std::move(publication.payload), std::move(publication.layout),
+        std::exchange(first_id, first_id + count), now, context_.journal.next()));
+  };
+  PayloadJoiner merged;
+  for (Pending& pending : round) {
+    Publication& publication = pending.publication;
+    const bool merges =
+        round.size() > 1 && publication.payload.size() <= kMaxMergedPublicationBytes;
+    if (merged.bytes() > (merges ? kMaxMergedBatchBytes : 0)) append(merged.Take());
+    if (merges) {
+      merged.Add(publication, 0, publication.layout.count());
+    } else {
+      append(std::move(publication));
+    }
+  }
+  if (merged.bytes() > 0) append(merged.Take());
+  return batches;
+}
+
+void Appender::Announce(Round& round, std::vector<Batch>& batches,
+                        const std::vector<SubscriptionId>& matched) {
+  for (Batch& batch : batches) context_.log.MarkDurable(std::move(batch));
+  const auto wake = [&](SubscriptionId id) {
+    if (Subscription* subscription = members_.FindSubscription(id)) subscription->Wake();
+  };
+  std::ranges::for_each(std::exchange(context_.awaiting_publish, {}), wake);
+  std::ranges::for_each(matched, wake);
+  for (Pending& pending : round) pending.reply(std::move(pending.ids));
+}
+
+}  // namespace tidings

@@ -1,0 +1,47 @@
+// What a subscriber, of any kind, and a subscription say to each other.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/reply.h"
+#include "server/delivery/picking.h"
+#include "server/delivery/settling.h"
+
+namespace tidings {
+
+struct Delivery {
+  AckRun AckRunOf(const SelectedRun& run) const {
+    return {run.range, grant.lease, run.key != KeyHash::kNone};
+  }
+
+  SubscriptionId subscription{};
+  DeliveryPolicy policy;
+  Grant grant;
+};
+
+// Its callbacks run on the topic's strand, and must not block.
+struct Consumer {
+  enum class Kind : std::uint8_t {
+    kStream,         // Takes a delivery for each credit, until it is closed.
+    kPull,           // Ends after one delivery.
+    kImpatientPull,  // Ends with none, too, if nothing is ready.
+  };
+
+  Kind kind = Kind::kStream;
+  Amount limit;                          // On what it may have outstanding.
+  std::optional<Duration> ack_deadline;  // In place of the subscription's.
+  std::function<void(Delivery)> deliver;
+  Reply<absl::Status> ended;  // OK if it has had its turn, or was closed.
+};
+
+struct LeaseChange {
+  std::vector<AckRun> runs;          // In order of sequence.
+  std::optional<Duration> deadline;  // Nothing means an ack.
+  bool never_sent = false;  // With a zero deadline: no client saw them, so this was no attempt.
+};
+
+using LeaseChangeReply = Reply<absl::StatusOr<std::vector<Refusal>>>;
+
+}  // namespace tidings

@@ -1,0 +1,113 @@
+#include "server/topic/dead_letter_mover.h"
+
+#include <absl/time/time.h>
+#include <spdlog/spdlog.h>
+
+#include "core/check.h"
+#include "server/resource/names.h"
+#include "server/resource/pubsub.h"
+
+namespace tidings {
+namespace {
+
+Publication AsDeadLetters(const std::vector<SelectedRun>& runs, std::string_view subscription) {
+  const std::string_view project = ProjectOf(subscription);
+  Publication publication{.is_dead_letters = true};
+  std::string payload;
+  pubsub::PubsubMessage message;
+  for (const SelectedRun& run : runs) {
+    const std::string publish_time = absl::FormatTime(
+        "%Y-%m-%dT%H:%M:%E3S%Ez", absl::FromUnixMicros(ToMicros(run.batch.index->publish_time)),
+        absl::UTCTimeZone());
+    for (Sequence sequence = run.range.begin; sequence < run.range.end; ++sequence) {
+      const std::string_view original = run.batch.MessageAt(sequence);
+      TIDINGS_CHECK(message.ParseFromArray(original.data(), static_cast<int>(original.size())));
+      auto& attributes = *message.mutable_attributes();
+      attributes["CloudPubSubDeadLetterSourceDeliveryCount"] = std::to_string(run.failures);
+      attributes["CloudPubSubDeadLetterSourceSubscription"] = IdOf(subscription);
+      attributes["CloudPubSubDeadLetterSourceSubscriptionProject"] =
+          project.substr(project.find('/') + 1);
+      attributes["CloudPubSubDeadLetterSourceTopicPublishTime"] = publish_time;
+      AppendMessageField(message.SerializeAsString(), payload);
+      publication.layout.ends.push_back(static_cast<std::uint32_t>(payload.size()));
+      publication.layout.EndKeyRun(HashOfKey(message.ordering_key()));
+    }
+  }
+  publication.payload = Bytes(std::move(payload));
+  return publication;
+}
+
+}  // namespace
+
+DeadLetterMover::DeadLetterMover(TopicContext& context, const SubscriptionSettings& settings,
+                                 Ledger& ledger, LogView& log,
+                                 std::function<void()> on_ledger_change)
+    : context_(context),
+      settings_(settings),
+      ledger_(ledger),
+      log_(log),
+      on_ledger_change_(std::move(on_ledger_change)) {}
+
+void DeadLetterMover::Run() {
+  if (busy_ || ledger_.dead_letters.empty()) return;
+  std::vector<SelectedRun> runs =
+      TakeDeadLetters(ledger_, log_, {.messages = 1000, .bytes = 1 << 20});
+  if (runs.empty()) return;
+  busy_ = true;
+  Publication publication = AsDeadLetters(runs, settings_.name);
+  // Without a policy any more, the topic's name is empty and the messages go back to delivery.
+  context_.services.publish(
+      settings_.dead_letter_topic, std::move(publication),
+      OnStrand(context_.strand,
+               lifetime_.Guard([this, runs = std::move(runs), generation = ledger_.generation](
+                                   const absl::StatusOr<std::vector<MessageId>>& ids) {
+                 OnPublished(runs, generation, ids);
+               })));
+}
+
+void DeadLetterMover::OnPublished(const std::vector<SelectedRun>& runs, int generation,
+                                  const absl::StatusOr<std::vector<MessageId>>& ids) {
+  busy_ = false;
+  if (generation != ledger_.generation) return on_ledger_change_();
+
+  if (!ids.ok() && !absl::IsNotFound(ids.status())) {  // A passing fault, such as a full disk.
+    for (auto run = runs.rbegin(); run != runs.rend(); ++run)
+      ledger_.dead_letters.push_front(run->range);
+    busy_ = true;
+    pause_after_error_ = context_.strand->MakeTimer([this] {
+      busy_ = false;
+      Run();
+    });
+    return pause_after_error_->FireBy(context_.now().instant + std::chrono::seconds(1));
+  }
+
+  std::size_t position = 0;
+  const auto was_moved = [&] { return ids.ok() && (*ids)[position] != kNotStored; };
+  for (const SelectedRun& run : runs) {
+    for (SequenceRange part{run.range.begin, run.range.begin}; part.end < run.range.end;
+         part.begin = part.end) {
+      const bool moved = was_moved();
+      for (; part.end < run.range.end && was_moved() == moved; ++position) ++part.end;
+      Conclude(run, part, moved);
+    }
+  }
+  on_ledger_change_();
+}
+
+void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool moved) {
+  if (moved) {
+    warned_ = false;
+    return ledger_.Settle(part, LeaseId::kNone);
+  }
+  ledger_.retries.Push(context_.now().instant + ledger_.policy.backoff.After(run.failures),
+                       {part, run.key != KeyHash::kNone});
+  if (ledger_.policy.counts_attempts() && !std::exchange(warned_, true)) {
+    spdlog::warn(
+        "Dead letters stay on {}: the topic {} is missing, or has no subscription or retention "
+        "that "
+        "would keep them",
+        Quoted(settings_.name), Quoted(settings_.dead_letter_topic));
+  }
+}
+
+}  // namespace tidings

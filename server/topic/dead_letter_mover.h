@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "server/delivery/picking.h"
+#include "server/topic/subscription_settings.h"
+#include "server/topic/topic_context.h"
+
+namespace tidings {
+
+// Publishes a subscription's exhausted messages to its dead-letter topic, and acks them only once
+// that is confirmed. So a crash in between can duplicate one, but cannot lose it.
+class DeadLetterMover {
+ public:
+  DeadLetterMover(TopicContext& context, const SubscriptionSettings& settings, Ledger& ledger,
+                  LogView& log, std::function<void()> on_ledger_change);
+
+  // Starts a move, unless one is under way or nothing waits.
+  void Run();
+
+ private:
+  void OnPublished(const std::vector<SelectedRun>& runs, int generation,
+                   const absl::StatusOr<std::vector<MessageId>>& ids);
+  void Conclude(const SelectedRun& run, SequenceRange part, bool moved);
+
+  TopicContext& context_;
+  const SubscriptionSettings& settings_;
+  Ledger& ledger_;
+  LogView& log_;
+  const std::function<void()> on_ledger_change_;
+  bool busy_ = false;
+  bool warned_ = false;
+  std::unique_ptr<Timer> pause_after_error_;
+  Lifetime lifetime_;
+};
+
+}  // namespace tidings

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <absl/numeric/int128.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/attribute.h"
+#include "core/batch.h"
+#include "core/reply.h"
+
+namespace tidings {
+
+inline constexpr std::string_view kDedupAttribute = "tidings-dedup-id";
+
+// Stands for a de-duplication id.
+using DedupHash = absl::uint128;
+DedupHash HashOfDedupId(std::string_view id);
+
+// Checked messages on their way into a topic. They are stored together or not at all.
+struct Publication {
+  struct DedupId {
+    std::size_t position;
+    DedupHash hash;
+  };
+
+  Bytes payload;
+  PayloadLayout layout;
+  std::vector<DedupId> dedup_ids;  // In order of position.
+  // A message that nothing would retain is then not stored, and gets the id kNotStored.
+  bool is_dead_letters = false;
+};
+
+inline constexpr MessageId kNotStored = 0;
+
+// Gets an id for each message.
+using PublishReply = Reply<absl::StatusOr<std::vector<MessageId>>>;
+
+// Adds a `messages` field to a payload.
+void AppendMessageField(std::string_view message, std::string& payload);
+
+// Reads one entry of a message's `attributes`. Returns false if it is malformed.
+bool ReadAttribute(std::string_view entry, Attribute& attribute);
+
+// Replaces `attributes` with those of a checked message.
+void ReadAttributes(std::string_view message, std::vector<Attribute>& attributes);
+
+}  // namespace tidings

@@ -1,0 +1,214 @@
+#include "server/topic/subscription.h"
+
+#include <spdlog/spdlog.h>
+
+#include "server/resource/limits.h"
+#include "server/topic/member_keys.h"
+#include "server/topic/refilter.h"
+
+namespace tidings {
+namespace {
+
+// A stream's responses are small enough to stay in the processor's cache, and one is assembled
+// while another is sent.
+constexpr std::int64_t kStreamResponseBytes = 512 << 10;
+constexpr int kStreamCredits = 2;
+
+// Whether a grant tells of state that must survive a crash: a lease, or a count of attempts.
+bool ShowsDurableState(const Delivery& delivery) {
+  if (delivery.policy.exactly_once) return true;
+  return delivery.policy.counts_attempts() &&
+         std::ranges::any_of(delivery.grant.runs,
+                             [](const SelectedRun& run) { return run.failures > 0; });
+}
+
+std::vector<Refusal> Apply(const LeaseChange& change, Ledger& ledger, Instant now) {
+  if (change.never_sent) return GiveBack(ledger, change.runs, now);
+  if (change.deadline) return ModifyDeadline(ledger, change.runs, *change.deadline, now);
+  return Acknowledge(ledger, change.runs, now);
+}
+
+}  // namespace
+
+Subscription::Subscription(TopicContext& context, SubscriptionId id, SubscriptionSettings settings)
+    : Part(context.journal),
+      context_(context),
+      id_(id),
+      settings_(std::move(settings)),
+      ledger_(settings_.policy, context.log.next()),
+      reader_(context, ledger_.holdings.backlog(),
+              [this](const absl::Status& status) { OnFetched(status); }),
+      mover_(context, settings_, ledger_, reader_, [this] { OnLedgerChange(); }),
+      idle_watch_(
+          context, static_cast<std::uint64_t>(id), [this] { return !consumers_.empty(); },
+          [this] {
+            context_.services.delete_expired(settings_.name, static_cast<std::uint64_t>(id_));
+          }),
+      timer_(context.strand->MakeTimer([this] { Advance(); })) {
+  idle_watch_.SetLimit(settings_.idle_limit);
+}
+
+absl::Status Subscription::Restore(std::span<const SavedChunk> chunks) {
+  idle_watch_.Restore(chunks);
+  Wake();
+  return codec_.Restore(chunks, context_.now());
+}
+
+void Subscription::Update(SubscriptionSettings settings) {
+  settings_ = std::move(settings);
+  ledger_.SetPolicy(settings_.policy, context_.log.next(), context_.now().wall);
+  if (settings_.detached) ledger_.Detach();
+  if (!settings_.pull_refusal.ok()) EndAllConsumers(settings_.pull_refusal);
+  idle_watch_.Touch();
+  idle_watch_.SetLimit(settings_.idle_limit);
+  OnLedgerChange();
+}
+
+void Subscription::AddConsumer(ConsumerId id, Consumer consumer) {
+  if (!settings_.pull_refusal.ok()) {
+    return context_.journal.ReplyAfterCommit(std::move(consumer.ended), settings_.pull_refusal);
+  }
+  ledger_.flow.Add(id, consumer.limit,
+                   consumer.kind == Consumer::Kind::kStream ? kStreamCredits : 1);
+  if (consumer.kind == Consumer::Kind::kImpatientPull) impatient_.push_back(id);
+  consumers_.emplace(id, std::move(consumer));
+  idle_watch_.Touch();
+  Wake();
+}
+
+void Subscription::Credit(ConsumerId id) {
+  const std::size_t waiting = ledger_.flow.waiting_count();
+  ledger_.flow.Credit(id);
+  if (ledger_.flow.waiting_count() > waiting) Wake();
+}
+
+void Subscription::SetAckDeadline(ConsumerId id, Duration deadline) {
+  if (const auto found = consumers_.find(id); found != consumers_.end())
+    found->second.ack_deadline = deadline;
+}
+
+void Subscription::EndConsumer(ConsumerId id, const absl::Status& status) {
+  if (auto removed = RemoveConsumer(id)) removed.mapped().ended(status);
+}
+
+void Subscription::EndAllConsumers(const absl::Status& status) {
+  while (!consumers_.empty()) {
+    context_.journal.ReplyAfterCommit(
+        std::move(RemoveConsumer(consumers_.begin()->first).mapped().ended), status);
+  }
+}
+
+void Subscription::ChangeLeases(const LeaseChange& change, LeaseChangeReply reply) {
+  if (std::ranges::any_of(change.runs,
+                          [&](const AckRun& run) { return run.range.end > reader_.end(); })) {
+    return reply(
+        InvalidArgument("an ack id names a message that does not exist; send ids as they came"));
+  }
+  idle_watch_.Touch();
+  std::vector<Refusal> refusals = Apply(change, ledger_, context_.now().instant);
+  if (change.deadline && !ledger_.policy.exactly_once && !ledger_.policy.counts_attempts()) {
+    Wake();
+    return reply(std::move(refusals));  // Nothing that it changed is stored.
+  }
+  OnLedgerChange();
+  context_.journal.ReplyAfterCommit(std::move(reply), std::move(refusals));
+}
+
+void Subscription::AddMatches(SequenceRange range) {
+  ledger_.holdings.AddMatches(range);
+  MarkChanged();
+}
+
+// Posted, so that all that is already waiting on the strand goes into one response.
+void Subscription::Wake() {
+  if (std::exchange(woken_, true)) return;
+  context_.strand->Post(lifetime_.Guard([this] {
+    woken_ = false;
+    Advance();
+  }));
+}
+
+void Subscription::Seek(const MessageSet& backlog) {
+  ledger_.Seek(backlog, context_.log.next(), context_.now().wall);
+  idle_watch_.Touch();
+  MarkChanged();
+  context_.journal.AfterCommit(lifetime_.Guard([this] { Wake(); }));
+}
+
+void Subscription::ExpireBacklogBefore(Sequence end) {
+  const std::uint64_t count = ledger_.ExpireBefore(end);
+  OnLedgerChange();
+  spdlog::warn("Retention dropped {} unacknowledged messages from {}, {} in all", count,
+               Quoted(settings_.name), ledger_.dropped_by_retention);
+}
+
+void Subscription::ExpireReplayableBefore(Sequence end) {
+  ledger_.holdings.ExpireReplayableBefore(end);
+  MarkChanged();
+}
+
+void Subscription::Save(Commit& commit) {
+  codec_.Save(MemberWriter{static_cast<std::uint64_t>(id_), commit}, context_.now());
+}
+
+void Subscription::OnFetched(const absl::Status& status) {
+  if (status.ok()) return Advance();  // At once, while the batches are sure to be in memory.
+  spdlog::error("Cannot read the backlog of {}: {}", Quoted(settings_.name), MessageOf(status));
+  EndAllConsumers(status);
+}
+
+void Subscription::OnLedgerChange() {
+  Wake();  // First, so that what it changes joins the same commit.
+  MarkChanged();
+}
+
+void Subscription::Advance() {
+  const Now now = context_.now();
+  if (ExpireLeases(ledger_, now.instant)) MarkChanged();
+  const bool is_refiltering = !ledger_.holdings.unfiltered().empty();
+  if (is_refiltering && settings_.filter && Refilter(ledger_, *settings_.filter, reader_))
+    OnLedgerChange();
+  mover_.Run();
+  while (ledger_.flow.waiting_count() > 0 && DeliverNext(now)) {
+  }
+  if (!reader_.busy() && !is_refiltering) {
+    for (const ConsumerId id : std::exchange(impatient_, {})) EndConsumer(id, absl::OkStatus());
+  }
+  if (ledger_.flow.waiting_count() > 0 && !ledger_.policy.filtered)
+    context_.awaiting_publish.insert(id_);
+  timer_->FireBy(ledger_.NextDue(now.instant));
+}
+
+bool Subscription::DeliverNext(Now now) {
+  const ConsumerId id = ledger_.flow.next();
+  const Consumer& consumer = consumers_.at(id);
+  const bool is_stream = consumer.kind == Consumer::Kind::kStream;
+  const Amount limit{kMaxMessagesPerPull, is_stream ? kStreamResponseBytes : Amount::kUnlimited};
+  Delivery delivery{id_, ledger_.policy,
+                    LeaseNext(ledger_, reader_, limit,
+                              consumer.ack_deadline.value_or(settings_.ack_deadline), now)};
+  if (delivery.grant.runs.empty()) return false;
+
+  const bool waits = ShowsDurableState(delivery);
+  Task send = [deliver = consumer.deliver, delivery = std::move(delivery),
+               finished =
+                   is_stream ? decltype(consumers_)::node_type() : RemoveConsumer(id)]() mutable {
+    deliver(std::move(delivery));
+    if (finished) finished.mapped().ended(absl::OkStatus());
+  };
+  if (waits) {
+    MarkChanged();
+    context_.journal.AfterCommit(std::move(send));
+  } else {
+    send();
+  }
+  return true;
+}
+
+std::map<ConsumerId, Consumer>::node_type Subscription::RemoveConsumer(ConsumerId id) {
+  ledger_.flow.Remove(id);
+  idle_watch_.Touch();
+  return consumers_.extract(id);
+}
+
+}  // namespace tidings

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+
+#include "server/delivery/state_codec.h"
+#include "server/topic/consumer.h"
+#include "server/topic/dead_letter_mover.h"
+#include "server/topic/idle_watch.h"
+#include "server/topic/log_reader.h"
+#include "server/topic/subscription_settings.h"
+
+namespace tidings {
+
+// A subscription at work: it connects its ledger to consumers, the clock, the log and the journal.
+class Subscription final : public Journal::Part {
+ public:
+  // Starts with an empty backlog, unless Restore() follows.
+  Subscription(TopicContext& context, SubscriptionId id, SubscriptionSettings settings);
+
+  absl::Status Restore(std::span<const SavedChunk> chunks);
+
+  SubscriptionId id() const { return id_; }
+  const SubscriptionSettings& settings() const { return settings_; }
+  const Holdings& holdings() const { return ledger_.holdings; }
+
+  void Update(SubscriptionSettings settings);
+
+  // These ignore a consumer that has ended. Its leases run on when it does.
+  void AddConsumer(ConsumerId id, Consumer consumer);
+  void Credit(ConsumerId id);
+  void SetAckDeadline(ConsumerId id, Duration deadline);
+  void EndConsumer(ConsumerId id, const absl::Status& status);
+  void EndAllConsumers(const absl::Status& status);
+
+  void ChangeLeases(const LeaseChange& change, LeaseChangeReply reply);
+
+  // For a subscription with a filter: messages in the next commit that match.
+  void AddMatches(SequenceRange range);
+
+  // Makes it look for work soon, as when new messages are durable.
+  void Wake();
+
+  void Seek(const MessageSet& backlog);
+  void ExpireBacklogBefore(Sequence end);
+  void ExpireReplayableBefore(Sequence end);
+
+ private:
+  void Save(Commit& commit) override;
+  void OnFetched(const absl::Status& status);
+  void OnLedgerChange();
+  void Advance();
+  bool DeliverNext(Now now);
+  std::map<ConsumerId, Consumer>::node_type RemoveConsumer(ConsumerId id);
+
+  TopicContext& context_;
+  const SubscriptionId id_;
+  SubscriptionSettings settings_;
+  Ledger ledger_;
+  StateCodec codec_{ledger_};
+  LogReader reader_;
+  DeadLetterMover mover_;
+  IdleWatch idle_watch_;
+  std::map<ConsumerId, Consumer> consumers_;
+  std::vector<ConsumerId> impatient_;
+  const std::unique_ptr<Timer> timer_;
+  bool woken_ = false;
+  Lifetime lifetime_;
+};
+
+}  // namespace tidings

@@ -1,0 +1,46 @@
+#include "server/topic/subscription_settings.h"
+
+#include "core/status.h"
+#include "server/resource/durations.h"
+#include "server/resource/subscription_config.h"
+
+namespace tidings {
+namespace {
+
+Duration DurationOf(const google::protobuf::Duration& value) {
+  return std::chrono::ceil<Duration>(FromProto(value));
+}
+
+}  // namespace
+
+SubscriptionSettings::SubscriptionSettings(const pubsub::Subscription& config)
+    : name(config.name()),
+      policy{.ordered = config.enable_message_ordering(),
+             .filtered = !config.filter().empty(),
+             .exactly_once = config.enable_exactly_once_delivery(),
+             .retains_acked = config.retain_acked_messages() && !config.detached(),
+             .backoff = {DurationOf(config.retry_policy().minimum_backoff()),
+                         DurationOf(config.retry_policy().maximum_backoff())},
+             .max_attempts = config.dead_letter_policy().max_delivery_attempts()},
+      ack_deadline(std::chrono::seconds(config.ack_deadline_seconds())),
+      retention(DurationOf(config.message_retention_duration())),
+      dead_letter_topic(config.dead_letter_policy().dead_letter_topic()),
+      detached(config.detached()),
+      pull_refusal(CheckAttached(config)) {
+  if (policy.filtered) filter = Filter::Parse(config.filter()).value();
+  if (config.expiration_policy().has_ttl())
+    idle_limit = DurationOf(config.expiration_policy().ttl());
+  if (!IsPull(config)) {
+    pull_refusal.Update(FailedPrecondition(
+        "This method is not supported for this subscription type. Clear its push or export "
+        "configuration to pull from it."));
+  }
+}
+
+absl::Status CheckAttached(const pubsub::Subscription& config) {
+  if (!config.detached()) return absl::OkStatus();
+  return FailedPrecondition("subscription {} is detached from its topic; create a new one",
+                            Quoted(config.name()));
+}
+
+}  // namespace tidings

@@ -1,0 +1,145 @@
+#include "server/topic/topic.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include "server/resource/durations.h"
+#include "server/resource/labels.h"
+#include "server/resource/limits.h"
+#include "server/topic/member_keys.h"
+#include "storage/topic_keys.h"
+
+namespace tidings {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+
+absl::Status TopicJustDeleted() { return NotFound("the topic has just been deleted"); }
+
+absl::Status TopicFull(std::size_t limit, ResourceKind kind) {
+  return ResourceExhausted("the topic has {} {}s, the most it may; delete one first", limit,
+                           NounOf(kind));
+}
+
+}  // namespace
+
+Topic::Topic(TopicServices& services, PartitionId id, std::unique_ptr<Partition> partition,
+             std::shared_ptr<Strand> strand, Callback<absl::Status> on_failure)
+    : partition_(std::move(partition)),
+      log_(id, *partition_, services.cache, strand),
+      journal_(
+          *partition_, strand, [this] { collector_.Request(); }, std::move(on_failure)),
+      context_{services, std::move(strand), journal_, log_} {}
+
+absl::Status Topic::Restore(std::span<const stored::Resource* const> resources,
+                            std::span<const StateEntry> state) {
+  for (const auto& [key, value] : state) {
+    if (key == topic_keys::kLogHead) TIDINGS_RETURN_IF_ERROR(log_.Restore(value));
+    if (key == topic_keys::kRetention) TIDINGS_RETURN_IF_ERROR(retention_.Restore(value));
+    if (key == topic_keys::kDedupGenerations) TIDINGS_RETURN_IF_ERROR(deduplicator_.Restore(value));
+  }
+  auto chunks = ChunksByMember(state);
+  deduplicator_.SetWindow(Duration::zero());  // Stays so if the topic is deleted.
+  for (const stored::Resource* resource : resources) {
+    if (resource->has_topic()) {
+      Configure(resource->topic());
+    } else {
+      TIDINGS_RETURN_IF_ERROR(RestoreMember(*resource, chunks[resource->id()]));
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Topic::Publish(Publication publication, PublishReply reply) {
+  if (!exists_) return journal_.ReplyAfterCommit(std::move(reply), TopicJustDeleted());
+  appender_.Publish(std::move(publication), std::move(reply));
+}
+
+absl::Status Topic::Put(const stored::Resource& resource, CatalogVersion version) {
+  if (resource.has_topic()) Configure(resource.topic());
+  if (resource.has_subscription()) {
+    if (version == CatalogVersion::kAbsent) {
+      if (!exists_) return TopicJustDeleted();
+      if (members_.subscriptions().size() >= kMaxSubscriptionsPerTopic) {
+        return TopicFull(kMaxSubscriptionsPerTopic, ResourceKind::kSubscription);
+      }
+      retention_.CheckNewAges();
+    } else {
+      retention_.CheckAllAges();
+    }
+    members_.Put(SubscriptionId{resource.id()}, SubscriptionSettings(resource.subscription()))
+        .MarkChanged();
+  }
+  journal_.next().catalog_changes.push_back(
+      {NameOf(resource), resource.SerializeAsString(), version});
+  return absl::OkStatus();
+}
+
+void Topic::Erase(const stored::Resource& resource, CatalogVersion version) {
+  if (resource.has_topic()) {
+    exists_ = false;
+    retention_.OnTopicDeleted();
+    deduplicator_.SetWindow(Duration::zero());
+  } else {
+    members_.Erase(resource.id());
+  }
+  journal_.next().catalog_changes.push_back({NameOf(resource), std::nullopt, version});
+  if (vacant()) journal_.ErasePartition();
+}
+
+void Topic::CreateSnapshot(stored::Resource snapshot, SubscriptionId source,
+                           Reply<absl::StatusOr<stored::Resource>> reply) {
+  replay_.CaptureBacklog(source, [this, snapshot = std::move(snapshot), reply = std::move(reply)](
+                                     absl::StatusOr<Replay::Capture> capture) mutable {
+    const absl::Status status = AddSnapshot(snapshot, std::move(capture));
+    journal_.ReplyAfterCommit(
+        std::move(reply),
+        status.ok() ? absl::StatusOr<stored::Resource>(std::move(snapshot)) : status);
+  });
+}
+
+void Topic::Configure(const pubsub::Topic& config) {
+  exists_ = true;
+  std::optional<Duration> retention;
+  if (config.has_message_retention_duration()) {
+    retention = std::chrono::ceil<Duration>(FromProto(config.message_retention_duration()));
+  }
+  retention_.SetTopicDuration(retention);
+  deduplicator_.SetWindow(DedupWindowOf(config));
+}
+
+absl::Status Topic::RestoreMember(const stored::Resource& resource,
+                                  std::span<const SavedChunk> chunks) {
+  if (resource.has_subscription()) {
+    return members_
+        .Put(SubscriptionId{resource.id()}, SubscriptionSettings(resource.subscription()))
+        .Restore(chunks);
+  }
+  TIDINGS_ASSIGN_OR_RETURN(MessageSet held, RestoreSnapshot(chunks));
+  members_.AddSnapshot(
+      resource.id(), NameOf(resource), std::move(held),
+      FromMicros(TimeUtil::TimestampToMicroseconds(resource.snapshot().expire_time())));
+  return absl::OkStatus();
+}
+
+absl::Status Topic::AddSnapshot(stored::Resource& snapshot,
+                                absl::StatusOr<Replay::Capture> capture) {
+  TIDINGS_RETURN_IF_ERROR(capture.status());
+  if (!exists_) {
+    return FailedPrecondition("the subscription's topic is deleted; a snapshot needs a live topic");
+  }
+  if (members_.snapshot_count() >= kMaxSnapshotsPerTopic) {
+    return TopicFull(kMaxSnapshotsPerTopic, ResourceKind::kSnapshot);
+  }
+  *snapshot.mutable_snapshot()->mutable_expire_time() =
+      TimeUtil::MicrosecondsToTimestamp(ToMicros(capture->expiry));
+  SaveSnapshot(capture->held, MemberWriter{snapshot.id(), journal_.next()});
+  members_.AddSnapshot(snapshot.id(), NameOf(snapshot), std::move(capture->held), capture->expiry);
+  return Put(snapshot, CatalogVersion::kAbsent);
+}
+
+const std::string& NameOf(const stored::Resource& resource) {
+  if (resource.has_topic()) return resource.topic().name();
+  return resource.has_subscription() ? resource.subscription().name() : resource.snapshot().name();
+}
+
+}  // namespace tidings
