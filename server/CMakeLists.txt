@@ -1,2 +1,8 @@
 add_subdirectory(filter)
 add_subdirectory(resource)
+add_subdirectory(rpc)
+add_subdirectory(delivery)
+add_subdirectory(topic)
+add_subdirectory(broker)
+add_subdirectory(api)
+add_subdirectory(daemon)

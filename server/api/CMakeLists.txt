@@ -1,0 +1,1 @@
+tidings_library(api PUBLIC tidings_broker tidings_rpc)

@@ -1,0 +1,42 @@
+#include "server/api/consumer_call.h"
+
+namespace tidings {
+
+void ConsumerCall::OnEnd() {
+  finished_ = true;
+  if (session_) session_->Close();
+  session_.reset();
+}
+
+void ConsumerCall::StartConsuming(RecordPtr subscription, Consumer::Kind kind, Amount limit,
+                                  std::optional<Duration> ack_deadline) {
+  subscription_ = std::move(subscription);
+  auto deliver = [self = shared_from_this()](Delivery delivery) {
+    self->call_->strand()->Post([self, delivery = std::move(delivery)] {
+      if (self->finished_) return self->GiveBack(delivery);
+      self->OnDelivery(delivery);
+    });
+  };
+  auto ended = OnStrand(call_->strand(), [self = shared_from_this()](const absl::Status& status) {
+    self->session_.reset();
+    if (!self->finished_) self->OnConsumerEnd(status);
+  });
+  session_ = broker_.AddConsumer(subscription_,
+                                 {kind, limit, ack_deadline, std::move(deliver), std::move(ended)});
+}
+
+void ConsumerCall::Finish(const absl::Status& status) {
+  call_->Finish(status);
+  ConsumerCall::OnEnd();
+}
+
+// Nobody will ever see these messages, so they need not wait out their deadline.
+void ConsumerCall::GiveBack(const Delivery& delivery) {
+  LeaseChange change{.deadline = Duration::zero(), .never_sent = true};
+  for (const SelectedRun& run : delivery.grant.runs) change.runs.push_back(delivery.AckRunOf(run));
+  std::ranges::sort(change.runs, {}, [](const AckRun& run) { return run.range.begin; });
+  broker_.ChangeLeases(subscription_, std::move(change),
+                       [](const absl::StatusOr<std::vector<Refusal>>&) {});
+}
+
+}  // namespace tidings

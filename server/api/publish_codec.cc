@@ -1,0 +1,209 @@
+#include "server/api/publish_codec.h"
+
+#include <absl/strings/match.h>
+#include <google/protobuf/stubs/common.h>
+
+#include "core/wire.h"
+#include "server/api/message_id_text.h"
+#include "server/resource/limits.h"
+#include "server/resource/pubsub.h"
+
+namespace tidings {
+namespace {
+
+using Message = pubsub::PubsubMessage;
+
+bool IsUtf8(std::string_view text) {
+  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
+                                                             static_cast<int>(text.size()));
+}
+
+absl::Status CheckAttribute(const Attribute& attribute) {
+  const auto& [key, value] = attribute;
+  if (key.empty() || key.size() > kMaxAttributeKeyBytes) {
+    return InvalidArgument("has an attribute key of {} bytes; use 1 to {}", key.size(),
+                           kMaxAttributeKeyBytes);
+  }
+  if (value.size() > kMaxAttributeValueBytes) {
+    return InvalidArgument("has {} bytes in attribute {}; use at most {}", value.size(),
+                           Quoted(key), kMaxAttributeValueBytes);
+  }
+  if (!IsUtf8(key) || !IsUtf8(value)) {
+    return InvalidArgument("has attribute {} that is not UTF-8; put binary values in data",
+                           Quoted(key));
+  }
+  if ((key[0] | ' ') == 'g' && absl::StartsWithIgnoreCase(ToAbsl(key), "goog") &&
+      !key.starts_with("googclient_")) {
+    return InvalidArgument(
+        "has attribute {}; keys that start with \"goog\" are reserved, so choose another",
+        Quoted(key));
+  }
+  return absl::OkStatus();
+}
+
+struct ScannedMessage {
+  std::size_t content_bytes = 0;
+  std::string_view ordering_key;
+  std::string_view dedup_id;
+  bool has_foreign_fields = false;  // Such as an id or a time, which the broker sets.
+};
+
+// Stored messages go to subscribers as they are, so what passes here must parse in every client.
+// An error's text continues "messages[N] ".
+absl::Status ScanMessage(std::string_view message, ScannedMessage& scanned) {
+  std::size_t data_bytes = 0;
+  std::size_t attribute_count = 0;
+  wire::Reader reader(message);
+  for (wire::Field field; reader.Next(field);) {
+    if (field.IsBytes(Message::kDataFieldNumber)) {
+      data_bytes = field.bytes.size();
+    } else if (field.IsBytes(Message::kAttributesFieldNumber)) {
+      Attribute attribute;
+      if (!ReadAttribute(field.bytes, attribute))
+        return InvalidArgument("has a malformed attribute");
+      TIDINGS_RETURN_IF_ERROR(CheckAttribute(attribute));
+      ++attribute_count;
+      scanned.content_bytes += attribute.key.size() + attribute.value.size();
+      if (attribute.key == kDedupAttribute) scanned.dedup_id = attribute.value;
+    } else if (field.IsBytes(Message::kOrderingKeyFieldNumber)) {
+      scanned.ordering_key = field.bytes;
+      if (!IsUtf8(field.bytes))
+        return InvalidArgument("has an ordering key that is not UTF-8; use text");
+    } else {
+      scanned.has_foreign_fields = true;
+    }
+  }
+  if (reader.malformed()) return InvalidArgument("is not a well-formed PubsubMessage");
+  if (data_bytes == 0 && attribute_count == 0)
+    return InvalidArgument("is empty; give it data or an attribute");
+  if (attribute_count > kMaxAttributes) {
+    return InvalidArgument("has {} attributes; use at most {}", attribute_count, kMaxAttributes);
+  }
+  if (scanned.ordering_key.size() > kMaxOrderingKeyBytes) {
+    return InvalidArgument("has an ordering key of {} bytes; use at most {}",
+                           scanned.ordering_key.size(), kMaxOrderingKeyBytes);
+  }
+  scanned.content_bytes += data_bytes + scanned.ordering_key.size();
+  return absl::OkStatus();
+}
+
+// Copies a checked request's messages, with only the fields that a publisher may set.
+void RebuildPayload(std::string_view request, Publication& publication) {
+  std::string payload;
+  payload.reserve(request.size());
+  std::string message;
+  std::size_t position = 0;
+  wire::Reader messages(request);
+  for (wire::Field outer; messages.Next(outer);) {
+    if (!outer.IsBytes(pubsub::PublishRequest::kMessagesFieldNumber)) continue;
+    message.clear();
+    wire::Reader fields(outer.bytes);
+    const char* start = fields.position();
+    for (wire::Field field; fields.Next(field); start = fields.position()) {
+      if (field.IsBytes(Message::kDataFieldNumber) ||
+          field.IsBytes(Message::kAttributesFieldNumber) ||
+          field.IsBytes(Message::kOrderingKeyFieldNumber)) {
+        message.append(start, fields.position());
+      }
+    }
+    AppendMessageField(message, payload);
+    publication.layout.ends[position++] = static_cast<std::uint32_t>(payload.size());
+  }
+  payload.shrink_to_fit();
+  publication.payload = Bytes(std::move(payload));
+}
+
+// Gathers the messages of a request as its fields go by.
+class RequestScanner {
+ public:
+  explicit RequestScanner(const Bytes& request) : request_(request) {}
+
+  absl::StatusOr<ScannedPublish> Scan() {
+    wire::Reader reader(request_.view());
+    const char* start = reader.position();
+    for (wire::Field field; reader.Next(field); start = reader.position()) {
+      if (field.IsBytes(pubsub::PublishRequest::kMessagesFieldNumber)) {
+        TIDINGS_RETURN_IF_ERROR(AddMessage(field.bytes, {start, reader.position()}));
+      } else if (field.IsBytes(pubsub::PublishRequest::kTopicFieldNumber)) {
+        result_.topic = field.bytes;
+      }
+    }
+    if (reader.malformed())
+      return InvalidArgument("the request is not a well-formed PublishRequest");
+    if (payload_.empty())
+      return InvalidArgument("the request has no messages; send 1 to {}", kMaxMessagesPerPublish);
+    if (content_bytes_ > kMaxPublishPayloadBytes) {
+      return InvalidArgument("the messages hold {} bytes; send at most {} in a request",
+                             content_bytes_, kMaxPublishPayloadBytes);
+    }
+    Publication& publication = result_.publication;
+    publication.layout.EndKeyRun(HashOfKey(ordering_key_));
+    // A shared buffer must not keep much alive that the cache does not count.
+    constexpr std::size_t kMaxSlackBytes = 1024;
+    if (needs_rebuild_ || request_.size() - payload_.size() > kMaxSlackBytes) {
+      RebuildPayload(request_.view(), publication);
+    } else {
+      publication.payload = request_.Slice(payload_);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  absl::Status AddMessage(std::string_view message, std::string_view whole_field) {
+    std::vector<std::uint32_t>& ends = result_.publication.layout.ends;
+    const std::size_t position = ends.size();
+    if (position == kMaxMessagesPerPublish) {
+      return InvalidArgument("the request has over {0} messages; send 1 to {0}",
+                             kMaxMessagesPerPublish);
+    }
+    ScannedMessage scanned;
+    if (const absl::Status status = ScanMessage(message, scanned); !status.ok()) {
+      return InvalidArgument("messages[{}] {}", position, MessageOf(status));
+    }
+    if (position == 0) {
+      payload_ = whole_field.substr(0, 0);
+      ordering_key_ = scanned.ordering_key;
+      ends.reserve(std::min(kMaxMessagesPerPublish, request_.size() / whole_field.size()));
+    } else if (scanned.ordering_key != ordering_key_ && result_.key_conflict.ok()) {
+      result_.key_conflict = FailedPrecondition(
+          "messages[{}] has another ordering key than messages[0]; publish each key in a request "
+          "of its own",
+          position);
+    }
+    needs_rebuild_ |= scanned.has_foreign_fields ||
+                      whole_field.data() != payload_.data() + payload_.size() ||
+                      whole_field.size() != wire::BytesFieldSize(message.size());
+    payload_ = {payload_.data(), whole_field.data() + whole_field.size()};
+    ends.push_back(static_cast<std::uint32_t>(payload_.size()));
+    content_bytes_ += scanned.content_bytes;
+    if (!scanned.dedup_id.empty())
+      result_.publication.dedup_ids.push_back({position, HashOfDedupId(scanned.dedup_id)});
+    return absl::OkStatus();
+  }
+
+  const Bytes& request_;
+  ScannedPublish result_;
+  std::string_view payload_;
+  std::string_view ordering_key_;
+  std::size_t content_bytes_ = 0;
+  bool needs_rebuild_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<ScannedPublish> ScanPublishRequest(const Bytes& request) {
+  return RequestScanner(request).Scan();
+}
+
+absl::Cord EncodePublishResponse(std::span<const MessageId> ids) {
+  BytesBuilder response(ids.size() * wire::BytesFieldSize(MessageIdText::kMaxBytes));
+  MessageIdText text;
+  char* out = response.end();
+  for (const MessageId id : ids) {
+    out = wire::WriteBytesField(out, pubsub::PublishResponse::kMessageIdsFieldNumber, text.Of(id));
+  }
+  response.AdvanceTo(out);
+  return response.Take().ToCord();
+}
+
+}  // namespace tidings

@@ -1,0 +1,25 @@
+// Publish on the wire. One scan checks a request and finds its messages; none becomes an object.
+#pragma once
+
+#include <absl/strings/cord.h>
+
+#include <span>
+#include <string>
+
+#include "server/topic/publication.h"
+
+namespace tidings {
+
+struct ScannedPublish {
+  std::string topic;  // Not checked.
+  Publication publication;
+  // Messages with different ordering keys. It counts only once the topic is known to exist.
+  absl::Status key_conflict;
+};
+
+// Checks every limit on messages. The publication usually shares the request's buffer.
+absl::StatusOr<ScannedPublish> ScanPublishRequest(const Bytes& request);
+
+absl::Cord EncodePublishResponse(std::span<const MessageId> ids);
+
+}  // namespace tidings

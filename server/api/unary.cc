@@ -1,0 +1,48 @@
+#include "server/api/unary.h"
+
+namespace tidings {
+namespace {
+
+class UnaryHandler final : public rpc::CallHandler {
+ public:
+  UnaryHandler(const UnaryMethod& method, std::shared_ptr<rpc::Call> call)
+      : method_(method), call_(std::move(call)) {}
+
+  void OnRequest(rpc::Request request) override {
+    auto respond = [call = call_,
+                    memory = std::move(request.memory)](absl::StatusOr<ResponseEncoder> encode) {
+      if (encode.ok()) call->Send((*encode)());
+      call->Finish(encode.status());
+    };
+    method_(request.bytes, OnStrand(call_->strand(), std::move(respond)));
+  }
+
+ private:
+  const UnaryMethod& method_;
+  const std::shared_ptr<rpc::Call> call_;
+};
+
+}  // namespace
+
+ResponseEncoder AlreadyEncoded(absl::Cord response) {
+  return [response = std::move(response)] { return response; };
+}
+
+rpc::HandlerFactory ServeUnary(UnaryMethod method) {
+  return [method = std::move(method)](std::shared_ptr<rpc::Call> call) {
+    return std::make_shared<UnaryHandler>(method, std::move(call));
+  };
+}
+
+absl::Status ParseRequest(const Bytes& bytes, google::protobuf::Message& request) {
+  if (request.ParseFromArray(bytes.view().data(), static_cast<int>(bytes.size())))
+    return absl::OkStatus();
+  return InvalidArgument("the request is not a well-formed {}, with its text in UTF-8",
+                         request.GetDescriptor()->name());
+}
+
+absl::Cord EncodeResponse(const google::protobuf::Message& response) {
+  return absl::Cord(response.SerializeAsString());
+}
+
+}  // namespace tidings

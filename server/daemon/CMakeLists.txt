@@ -1,0 +1,5 @@
+tidings_library(daemon PUBLIC tidings_api PRIVATE tidings_rocksdb CLI11::CLI11 spdlog::spdlog yaml-cpp)
+target_compile_definitions(tidings_daemon PRIVATE TIDINGS_VERSION="${PROJECT_VERSION}")
+
+add_executable(tidingsd main.cc)
+target_link_libraries(tidingsd PRIVATE tidings_daemon)

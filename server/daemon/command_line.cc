@@ -1,0 +1,67 @@
+#include "server/daemon/command_line.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdlib>
+
+#include "server/daemon/settings_file.h"
+
+namespace tidings {
+
+absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const* argv) {
+  CLI::App app("Tidings: a durable broker for the Google Cloud Pub/Sub API.", "tidingsd");
+  app.footer(
+      "Each setting is also a variable, such as TIDINGS_DATA_DIR, and a key in the --config file.");
+  app.set_version_flag("--version", "tidingsd " TIDINGS_VERSION);
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  std::string file;
+  app.add_option("--config", file, "A YAML file of settings.")
+      ->envname("TIDINGS_CONFIG")
+      ->type_name("FILE");
+  for (const Setting& setting : SettingsTable()) {
+    const std::string flag = fmt::format("--{}", setting.name);
+    if (setting.is_switch()) {
+      app.add_flag(flag)->description(std::string(setting.help));
+    } else {
+      app.add_option(flag)
+          ->description(fmt::format("{} Default: {}", setting.help, setting.default_value))
+          ->type_name(std::string(setting.value_name));
+    }
+  }
+  const CLI::Option* reference =
+      app.add_flag("--settings-reference")->description("Print the settings as a Markdown table.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return InvalidArgument("{}; see tidingsd --help", error.what());
+  }
+  if (reference->count() > 0) {
+    fmt::print("{}", SettingsReference());
+    return std::nullopt;
+  }
+
+  Settings settings = DefaultSettings();
+  if (!file.empty()) TIDINGS_RETURN_IF_ERROR(ApplySettingsFile(file, settings));
+  for (const Setting& setting : SettingsTable()) {
+    const std::string flag = fmt::format("--{}", setting.name);
+    const char* variable =
+        std::getenv(setting.variable().c_str());  // NOLINT(concurrency-mt-unsafe): no threads yet.
+    if (const CLI::Option* option = app.get_option(flag); option->count() > 0) {
+      TIDINGS_RETURN_IF_ERROR(ApplySetting(setting, option->results().back(), flag, settings));
+    } else if (variable != nullptr && *variable != '\0') {
+      TIDINGS_RETURN_IF_ERROR(ApplySetting(setting, variable, setting.variable(), settings));
+    }
+  }
+  // Somebody who names a directory expects their messages to last.
+  if (settings.dev && settings.data_dir != DefaultSettings().data_dir) {
+    return InvalidArgument(
+        "--dev keeps nothing on disk, so it cannot use a data directory; leave out one of the two");
+  }
+  return settings;
+}
+
+}  // namespace tidings

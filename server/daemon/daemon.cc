@@ -1,0 +1,110 @@
+#include "server/daemon/daemon.h"
+
+#include <fmt/ostream.h>
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <future>
+
+#include "server/api/method_table.h"
+#include "server/broker/broker.h"
+#include "server/daemon/process.h"
+#include "server/rpc/server.h"
+#include "storage/memory_store.h"
+#include "storage/rocksdb/rocksdb_store.h"
+
+namespace tidings {
+namespace {
+
+using boost::asio::ip::tcp;
+
+constexpr std::chrono::seconds kDrainPatience{5};
+
+absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const Settings& settings) {
+  boost::system::error_code error;
+  const auto found = tcp::resolver(io).resolve(settings.host, std::to_string(settings.port),
+                                               tcp::resolver::numeric_service, error);
+  if (error)
+    return InvalidArgument("cannot find the host {} of --listen: {}", Quoted(settings.host),
+                           error.message());
+  const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
+    return entry.endpoint().address().is_v4();
+  });
+  const tcp::endpoint address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
+  if (!address.address().is_loopback() && !settings.insecure) {
+    return FailedPrecondition(
+        "{} is not a loopback address, and anyone who could reach it could read and delete every "
+        "message; listen on 127.0.0.1, or pass --insecure on a private network",
+        address.address().to_string());
+  }
+  return address;
+}
+
+void PrintBanner(const Settings& settings, const tcp::endpoint& address) {
+  tcp::endpoint reachable = address;
+  if (address.address().is_unspecified())
+    reachable.address(boost::asio::ip::address_v4::loopback());
+  fmt::print(
+      "Tidings {} is serving on {}. {}\nPoint Pub/Sub clients at it:\n\n  export "
+      "PUBSUB_EMULATOR_HOST={}\n\n",
+      TIDINGS_VERSION, fmt::streamed(address),
+      settings.dev ? "It keeps nothing on disk (--dev)."
+                   : fmt::format("Its data is in {}.", Quoted(settings.data_dir)),
+      fmt::streamed(reachable));
+  std::ignore = std::fflush(stdout);
+  if (!address.address().is_loopback())
+    spdlog::warn("Serving a network without encryption or login (--insecure)");
+}
+
+// Runs the context's handlers on `count` threads, this one included, until it is stopped.
+void RunThreads(boost::asio::io_context& io, int count) {
+  const auto keep_running = boost::asio::make_work_guard(io);
+  std::vector<std::jthread> others;
+  for (int i = 1; i < count; ++i) others.emplace_back([&io] { io.run(); });
+  io.run();
+}
+
+}  // namespace
+
+absl::Status RunDaemon(const Settings& settings) {
+  SetUpProcess(settings.log_level);
+  const int threads = settings.threads > 0
+                          ? settings.threads
+                          : std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 2));
+  RequestBudgets budgets;
+  boost::asio::io_context io(threads);
+  boost::asio::signal_set signals(io, SIGTERM, SIGINT);
+  TIDINGS_ASSIGN_OR_RETURN(const tcp::endpoint address, ChooseAddress(io, settings));
+  TIDINGS_ASSIGN_OR_RETURN(std::unique_ptr<Store> store,
+                           settings.dev ? MakeMemoryStore() : OpenRocksDbStore(settings.data_dir));
+  const std::jthread trimmer = TrimMemoryWhenIdle();
+  AsioRuntime runtime(io);
+  Broker broker(runtime, *store, {.leniency = settings.dev ? Leniency::kDev : Leniency::kStrict});
+  const MethodTable methods(broker, runtime, budgets);
+  rpc::Server server(
+      runtime, [&](std::string_view path) { return methods.Find(path); }, budgets.waiting_room);
+
+  std::promise<absl::Status> started;
+  broker.Start([&](absl::Status status) { started.set_value(std::move(status)); });
+  const absl::Status start = started.get_future().get();
+  const absl::StatusOr<tcp::endpoint> bound = start.ok() ? server.Listen(address) : start;
+  const auto stop_broker = [&] { broker.Stop([&] { io.stop(); }); };
+  if (bound.ok()) {
+    PrintBanner(settings, *bound);
+    signals.async_wait([&](boost::system::error_code, int) {
+      spdlog::info("Stopping");
+      server.Stop(kDrainPatience, stop_broker);
+    });
+  } else {
+    stop_broker();
+  }
+  RunThreads(io, threads);
+
+  store.reset();
+  io.restart();
+  io.poll();  // The last answers from the store.
+  return bound.status();
+}
+
+}  // namespace tidings

@@ -1,0 +1,16 @@
+// Settings of the process as a whole.
+#pragma once
+
+#include <string>
+#include <thread>
+
+namespace tidings {
+
+// Sets up logging, memory allocation and limits. Call it before any thread starts.
+void SetUpProcess(const std::string& log_level);
+
+// Returns freed memory to the system whenever the process goes idle, for as long as the thread
+// runs.
+std::jthread TrimMemoryWhenIdle();
+
+}  // namespace tidings

@@ -1,0 +1,102 @@
+#include "server/daemon/settings.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/check.h"
+
+namespace tidings {
+namespace {
+
+absl::Status SetDataDir(const std::string& value, Settings& settings) {
+  settings.data_dir = value;
+  return value.empty() ? InvalidArgument("name a directory") : absl::OkStatus();
+}
+
+absl::Status SetListen(const std::string& value, Settings& settings) {
+  const std::size_t colon = value.rfind(':');
+  std::uint32_t port = 0;
+  if (colon == 0 || colon == std::string::npos ||
+      !absl::SimpleAtoi(value.substr(colon + 1), &port) || port > UINT16_MAX) {
+    return InvalidArgument("use HOST:PORT, such as 127.0.0.1:8085 or [::1]:8085");
+  }
+  const bool bracketed = value.front() == '[' && value[colon - 1] == ']';
+  settings.host = bracketed ? value.substr(1, colon - 2) : value.substr(0, colon);
+  settings.port = static_cast<std::uint16_t>(port);
+  return absl::OkStatus();
+}
+
+template <bool Settings::* Switch>
+absl::Status SetSwitch(const std::string& value, Settings& settings) {
+  return absl::SimpleAtob(value, &(settings.*Switch)) ? absl::OkStatus()
+                                                      : InvalidArgument("use true or false");
+}
+
+absl::Status SetLogLevel(const std::string& value, Settings& settings) {
+  settings.log_level = value;
+  const bool known = value == "debug" || value == "info" || value == "warn" || value == "error";
+  return known ? absl::OkStatus() : InvalidArgument("use debug, info, warn or error");
+}
+
+absl::Status SetThreads(const std::string& value, Settings& settings) {
+  const bool valid = absl::SimpleAtoi(value, &settings.threads) && settings.threads >= 0 &&
+                     settings.threads <= 256;
+  return valid ? absl::OkStatus()
+               : InvalidArgument("use 1 to 256, or 0 for half of the processors");
+}
+
+constexpr std::array<Setting, 6> kSettings = {{
+    {"data-dir", "DIR", "./tidings-data",
+     "Where messages and resources are stored. It is created if need be.", SetDataDir},
+    {"listen", "HOST:PORT", "127.0.0.1:8085", "The address to serve on. Port 0 picks a free port.",
+     SetListen},
+    {"dev", "", "false",
+     "Stand in for Google's emulator in tests: keep everything in memory, and nothing on disk.",
+     SetSwitch<&Settings::dev>},
+    {"insecure", "", "false",
+     "Allow an address that is not loopback, although there is no encryption or login.",
+     SetSwitch<&Settings::insecure>},
+    {"log-level", "LEVEL", "info", "How much to log on standard error: debug, info, warn or error.",
+     SetLogLevel},
+    {"threads", "COUNT", "0",
+     "Threads for connections and topics; 0 is half of the processors. Storage has its own.",
+     SetThreads},
+}};
+
+}  // namespace
+
+std::string Setting::variable() const {
+  return "TIDINGS_" + absl::AsciiStrToUpper(absl::StrReplaceAll(std::string(name), {{"-", "_"}}));
+}
+
+std::span<const Setting> SettingsTable() { return kSettings; }
+
+Settings DefaultSettings() {
+  Settings settings;
+  for (const Setting& setting : kSettings)
+    TIDINGS_CHECK(setting.set(std::string(setting.default_value), settings).ok());
+  return settings;
+}
+
+absl::Status ApplySetting(const Setting& setting, const std::string& value, std::string_view source,
+                          Settings& settings) {
+  const absl::Status status = setting.set(value, settings);
+  return status.ok() ? status
+                     : InvalidArgument("{} is {}; {}", source, Quoted(value), MessageOf(status));
+}
+
+std::string SettingsReference() {
+  std::string table = "| Flag | Variable | YAML key | Default | Meaning |\n|---|---|---|---|---|\n";
+  for (const Setting& setting : kSettings) {
+    table += fmt::format("| `--{0}{1}{2}` | `{3}` | `{0}` | `{4}` | {5} |\n", setting.name,
+                         setting.is_switch() ? "" : " ", setting.value_name, setting.variable(),
+                         setting.default_value, setting.help);
+  }
+  return table;
+}
+
+}  // namespace tidings

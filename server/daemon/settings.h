@@ -1,0 +1,46 @@
+// The daemon's settings. One table yields the flags, the variables, the YAML keys and the
+// reference.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/status.h"
+
+namespace tidings {
+
+struct Settings {
+  std::string data_dir;
+  std::string host;
+  std::uint16_t port = 0;
+  bool dev = false;
+  bool insecure = false;
+  std::string log_level;
+  int threads = 0;
+};
+
+struct Setting {
+  std::string variable() const;  // Such as TIDINGS_DATA_DIR.
+  bool is_switch() const { return value_name.empty(); }
+
+  std::string_view name;        // The flag without its dashes, and the YAML key.
+  std::string_view value_name;  // Such as DIR.
+  std::string_view default_value;
+  std::string_view help;
+  // An error's text continues the setting's name and value.
+  absl::Status (*set)(const std::string& value, Settings& settings);
+};
+
+std::span<const Setting> SettingsTable();
+
+Settings DefaultSettings();
+
+// An error names `source`, where the value was found.
+absl::Status ApplySetting(const Setting& setting, const std::string& value, std::string_view source,
+                          Settings& settings);
+
+// The table in Markdown.
+std::string SettingsReference();
+
+}  // namespace tidings
