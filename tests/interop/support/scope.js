@@ -9,7 +9,14 @@ import { PATIENCE_MS } from './settings.js';
 // Owns what one test makes: a temporary folder, daemons and clients.
 class Scope {
   folder = mkdtempSync(path.join(tmpdir(), 'tidings-interop-'));
-  #owned = [{ close: () => rmSync(this.folder, { recursive: true, force: true }) }];
+  #owned = [];
+  // These close last: a client that outlived its daemon would retry for a minute.
+  #foundations = [{ close: () => rmSync(this.folder, { recursive: true, force: true }) }];
+
+  // `note` adds a line, such as a measured figure, to the test's report.
+  constructor(note) {
+    this.note = note;
+  }
 
   // Returns `thing`, and calls its close() when the test ends.
   own(thing) {
@@ -19,15 +26,17 @@ class Scope {
 
   // Starts tidingsd in the temporary folder.
   spawnDaemon(flags, env = {}) {
-    return this.own(new Daemon(flags, { cwd: this.folder, env }));
+    const daemon = new Daemon(flags, { cwd: this.folder, env });
+    this.#foundations.push(daemon);
+    return daemon;
   }
 
   // Closes everything, newest first, and returns the errors.
   async close() {
     const errors = [];
-    while (this.#owned.length > 0) {
+    while (this.#foundations.length > 0) {
       try {
-        await this.#owned.pop().close();
+        await (this.#owned.pop() ?? this.#foundations.pop()).close();
       } catch (error) {
         errors.push(error);
       }
@@ -39,7 +48,7 @@ class Scope {
 // A test whose body is given a Scope. Returns to the runner only when the scope is closed.
 export function scopedTest(name, body, options = {}) {
   test(name, { timeout: 4 * PATIENCE_MS, ...options }, async (t) => {
-    const scope = new Scope();
+    const scope = new Scope((text) => t.diagnostic(text));
     t.after(async () => {
       const errors = await scope.close();
       // The runner shows only a test's first error, and a crash explains all the others.
