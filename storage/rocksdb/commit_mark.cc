@@ -16,7 +16,7 @@ absl::StatusOr<std::unique_ptr<CommitMark>> CommitMark::Open(const std::filesyst
   TIDINGS_ASSIGN_OR_RETURN(File file, File::Open(path, O_RDWR | O_CREAT));
   TIDINGS_ASSIGN_OR_RETURN(const std::string bytes, file.ReadStart(2 * kBigEndianBytes));
   if (bytes.empty()) {
-    TIDINGS_RETURN_IF_ERROR(file.WriteStart(EncodeMark(0)));
+    TIDINGS_RETURN_IF_ERROR(file.WriteAt(0, EncodeMark(0)));
     TIDINGS_RETURN_IF_ERROR(file.Sync());
     TIDINGS_RETURN_IF_ERROR(SyncPath(path.parent_path()));
     return std::make_unique<CommitMark>(std::move(file), 0);
@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<CommitMark>> CommitMark::Open(const std::filesyst
 
 absl::Status CommitMark::Advance(std::uint64_t number) {
   if (number <= number_) return absl::OkStatus();
-  TIDINGS_RETURN_IF_ERROR(file_.WriteStart(EncodeMark(number)));
+  TIDINGS_RETURN_IF_ERROR(file_.WriteAt(0, EncodeMark(number)));
   number_ = number;
   return absl::OkStatus();
 }

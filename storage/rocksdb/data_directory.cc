@@ -67,7 +67,7 @@ absl::Status DataDirectory::CheckStamp() const {
 absl::Status DataDirectory::WriteStamp() const {
   const std::filesystem::path draft = path_ / "FORMAT.new";
   TIDINGS_ASSIGN_OR_RETURN(const File file, File::Open(draft, O_WRONLY | O_CREAT | O_TRUNC));
-  TIDINGS_RETURN_IF_ERROR(file.WriteStart(fmt::format("{}{}\n", kStampPrefix, kFormatVersion)));
+  TIDINGS_RETURN_IF_ERROR(file.WriteAt(0, fmt::format("{}{}\n", kStampPrefix, kFormatVersion)));
   TIDINGS_RETURN_IF_ERROR(file.Sync());
   std::error_code error;
   std::filesystem::rename(draft, stamp(), error);

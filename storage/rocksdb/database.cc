@@ -243,12 +243,18 @@ absl::StatusOr<std::vector<StateEntry>> Database::FindState(
   const std::vector<rocksdb::Slice> slices(full_keys.begin(), full_keys.end());
   std::vector<rocksdb::PinnableSlice> values(keys.size());
   std::vector<rocksdb::Status> statuses(keys.size());
-  db_->MultiGet({}, state(), keys.size(), slices.data(), values.data(), statuses.data());
+  // A memtable's Bloom filter goes unused while it has a range erasure. So the first look ignores
+  // erasures, and only the few keys that it finds get a second.
+  rocksdb::ReadOptions quickly;
+  quickly.ignore_range_deletions = true;
+  db_->MultiGet(quickly, state(), keys.size(), slices.data(), values.data(), statuses.data());
   std::vector<StateEntry> entries;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (statuses[i].IsNotFound()) continue;
-    TIDINGS_RETURN_IF_ERROR(Checked(statuses[i]));
-    entries.push_back({keys[i], values[i].ToString()});
+    std::string value;
+    const rocksdb::Status status = statuses[i].ok() ? db_->Get({}, slices[i], &value) : statuses[i];
+    if (status.IsNotFound()) continue;
+    TIDINGS_RETURN_IF_ERROR(Checked(status));
+    entries.push_back({keys[i], std::move(value)});
   }
   return entries;
 }

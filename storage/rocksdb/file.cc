@@ -39,9 +39,10 @@ absl::StatusOr<std::string> File::ReadStart(std::size_t limit) const {
   return bytes;
 }
 
-absl::Status File::WriteStart(std::string_view bytes) const {
+absl::Status File::WriteAt(std::uint64_t offset, std::string_view bytes) const {
   errno = ENOSPC;  // The cause of a short write, which sets no error.
-  if (::pwrite(descriptor_, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) {
+  if (::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) !=
+      std::ssize(bytes)) {
     return FileError("write", path_, LastError());
   }
   return absl::OkStatus();

@@ -21,7 +21,7 @@ class File {
 
   // Up to `limit` bytes from the start of the file.
   absl::StatusOr<std::string> ReadStart(std::size_t limit) const;
-  absl::Status WriteStart(std::string_view bytes) const;
+  absl::Status WriteAt(std::uint64_t offset, std::string_view bytes) const;
   absl::Status Allocate(std::uint64_t size) const;
   absl::Status Sync() const;
 

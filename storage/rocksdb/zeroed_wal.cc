@@ -1,0 +1,88 @@
+#include "storage/rocksdb/zeroed_wal.h"
+
+#include <fcntl.h>
+#include <rocksdb/file_system.h>
+
+#include <atomic>
+
+#include "storage/rocksdb/file.h"
+
+namespace tidings {
+namespace {
+
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+
+// With more than this to a sync, the disk's bandwidth is what counts, and zeros would waste it.
+constexpr std::uint64_t kLightSyncBytes = 128 << 10;
+constexpr std::uint64_t kZeroedAheadBytes = 2 << 20;
+
+class ZeroedWal final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  ZeroedWal(std::unique_ptr<FSWritableFile> file, File same_file)
+      : FSWritableFileOwnerWrapper(std::move(file)), same_file_(std::move(same_file)) {}
+
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  IODebugContext* debug) override {
+    const std::uint64_t end = end_ += data.size();
+    if (end > zeroed_end_ && light_syncs_ >= kLightSyncsBeforeZeroing) {
+      // Only for speed: if the disk is at fault, the append says so.
+      same_file_.WriteAt(end, std::string(kZeroedAheadBytes, '\0')).IgnoreError();
+      zeroed_end_ = end + kZeroedAheadBytes;
+    }
+    return target()->Append(data, options, debug);
+  }
+
+  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                  const rocksdb::DataVerificationInfo& /*checksum*/,
+                  IODebugContext* debug) override {
+    return Append(data, options, debug);
+  }
+
+  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
+    const std::uint64_t end = end_;
+    const bool light = end - synced_end_.exchange(end) <= kLightSyncBytes;
+    light_syncs_ = light ? light_syncs_ + 1 : 0;
+    return target()->Sync(options, debug);
+  }
+
+ private:
+  static constexpr std::uint64_t kLightSyncsBeforeZeroing = 16;
+
+  const File same_file_;
+  std::uint64_t zeroed_end_ = 0;
+  // A sync may run beside an append.
+  std::atomic<std::uint64_t> end_ = 0;
+  std::atomic<std::uint64_t> synced_end_ = 0;
+  std::atomic<std::uint64_t> light_syncs_ = 0;
+};
+
+class ZeroingFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  ZeroingFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+
+  const char* Name() const override { return "ZeroingFileSystem"; }
+
+  IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file,
+                           IODebugContext* debug) override {
+    IOStatus status = target()->NewWritableFile(path, options, file, debug);
+    if (!status.ok() || !path.ends_with(".log")) return status;
+    absl::StatusOr<File> same_file = File::Open(path, O_WRONLY);
+    if (!same_file.ok()) return IOStatus::IOError(std::string(same_file.status().message()));
+    *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file));
+    return status;
+  }
+};
+
+}  // namespace
+
+rocksdb::Env* EnvWithZeroedWal() {
+  // Never destroyed: RocksDB's background threads outlive main().
+  static rocksdb::Env* const kEnv =
+      rocksdb::NewCompositeEnv(std::make_shared<ZeroingFileSystem>()).release();
+  return kEnv;
+}
+
+}  // namespace tidings
