@@ -9,6 +9,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(net)
 add_subdirectory(storage)
 add_subdirectory(server)
 

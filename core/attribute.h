@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -16,10 +17,9 @@ struct Attribute {
 // Returns the attribute with this key, or null. The wire format lets a key repeat; as in a
 // Protobuf map, the last one counts.
 inline const Attribute* FindAttribute(std::span<const Attribute> attributes, std::string_view key) {
-  for (auto attribute = attributes.rbegin(); attribute != attributes.rend(); ++attribute) {
-    if (attribute->key == key) return &*attribute;
-  }
-  return nullptr;
+  const auto last = std::find_if(attributes.rbegin(), attributes.rend(),
+                                 [&](const Attribute& attribute) { return attribute.key == key; });
+  return last == attributes.rend() ? nullptr : &*last;
 }
 
 }  // namespace tidings

@@ -17,6 +17,7 @@ PayloadLayout::KeyRun PayloadLayout::KeyRunAt(std::size_t position) const {
 }
 
 void PayloadLayout::Append(const PayloadLayout& other, std::size_t begin, std::size_t end) {
+  for (const SchemaStamp stamp : other.schemas) AddSchema(stamp);
   const std::uint32_t shift = bytes() - other.OffsetOf(begin);
   for (std::size_t position = begin; position < end;) {
     const KeyRun run = other.KeyRunAt(position);
@@ -30,6 +31,10 @@ void PayloadLayout::Append(const PayloadLayout& other, std::size_t begin, std::s
 void PayloadLayout::EndKeyRun(KeyHash key) {
   if (key_runs.empty() || key_runs.back().key != key) key_runs.push_back({0, key});
   key_runs.back().end = static_cast<std::uint32_t>(count());
+}
+
+void PayloadLayout::AddSchema(SchemaStamp stamp) {
+  if (std::ranges::count(schemas, stamp) == 0) schemas.push_back(stamp);
 }
 
 KeyHash BatchIndex::KeyOf(SequenceRange& part) const {

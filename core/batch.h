@@ -1,6 +1,7 @@
 // Messages as they are stored, cached and delivered: in immutable batches of encoded bytes.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -18,6 +19,14 @@ using MessageId = std::uint64_t;
 enum class KeyHash : std::uint64_t { kNone = 0 };
 
 KeyHash HashOfKey(std::string_view ordering_key);
+
+// A revision of a schema that messages were checked against.
+struct SchemaStamp {
+  std::uint64_t schema;
+  std::uint32_t serial;
+
+  friend auto operator<=>(const SchemaStamp&, const SchemaStamp&) = default;
+};
 
 // Where messages lie in a payload, and their ordering keys.
 //
@@ -44,6 +53,9 @@ struct PayloadLayout {
   // Gives `key` to the messages at the end that have none yet.
   void EndKeyRun(KeyHash key);
 
+  void AddSchema(SchemaStamp stamp);
+  std::uint64_t schema() const { return schemas.empty() ? 0 : schemas.front().schema; }
+
   // The encoded PubsubMessage at `position`.
   std::string_view MessageAt(std::string_view payload, std::size_t position) const {
     std::size_t offset = OffsetOf(position) + 1;
@@ -54,6 +66,7 @@ struct PayloadLayout {
 
   std::vector<std::uint32_t> ends;  // The offset after each message.
   std::vector<KeyRun> key_runs;
+  std::vector<SchemaStamp> schemas;  // All of one schema. If there are any, each message has one.
 };
 
 // All that is known of a batch without its payload.

@@ -1,9 +1,11 @@
 // Protobuf's wire format, for the hot paths that must not build message objects.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 
 namespace tidings::wire {
@@ -52,6 +54,25 @@ inline char* WriteRaw(char* out, std::string_view bytes) {
 
 inline char* WriteBytesField(char* out, int field, std::string_view bytes) {
   return WriteRaw(WriteBytesHeader(out, field, bytes.size()), bytes);
+}
+
+// The appenders grow `out` themselves.
+
+inline void AppendBytesHeader(std::string& out, int field, std::size_t length) {
+  std::array<char, 1 + kMaxVarintBytes> header{};
+  out.append(header.data(), WriteBytesHeader(header.data(), field, length));
+}
+
+inline void AppendBytesField(std::string& out, int field, std::string_view bytes) {
+  AppendBytesHeader(out, field, bytes.size());
+  out.append(bytes);
+}
+
+inline void AppendMapEntry(std::string& out, int field, std::string_view key,
+                           std::string_view value) {
+  AppendBytesHeader(out, field, BytesFieldSize(key.size()) + BytesFieldSize(value.size()));
+  AppendBytesField(out, 1, key);
+  AppendBytesField(out, 2, value);
 }
 
 struct Field {

@@ -27,6 +27,8 @@ std::string EncodeIndex(const BatchIndex& index) {
     record.add_key_run_ends(end);
     record.add_key_run_hashes(static_cast<std::uint64_t>(key));
   }
+  record.set_schema(index.layout.schema());
+  for (const SchemaStamp stamp : index.layout.schemas) record.add_schema_serials(stamp.serial);
   return record.SerializeAsString();
 }
 
@@ -49,6 +51,8 @@ absl::StatusOr<Batch> DecodeIndex(std::string_view bytes, Sequence last) {
   for (int run = 0; run < run_ends.size(); ++run) {
     index->layout.key_runs.push_back({run_ends[run], KeyHash{record.key_run_hashes(run)}});
   }
+  for (const std::uint32_t serial : record.schema_serials())
+    index->layout.AddSchema({record.schema(), serial});
   return Batch{std::move(index)};
 }
 

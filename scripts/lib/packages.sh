@@ -6,11 +6,16 @@ DAEMON_PACKAGES=(
   libprotobuf-dev protobuf-compiler libabsl-dev libboost1.81-dev
   librocksdb-dev libsnappy-dev liblz4-dev libzstd-dev libbz2-dev zlib1g-dev libroaring-dev
   libspdlog-dev libfmt-dev libcli11-dev libyaml-cpp-dev libnghttp2-dev
-  libisal-dev libxxhash-dev libre2-dev
+  libisal-dev libxxhash-dev libre2-dev libsimdjson-dev
+  libcurl4-openssl-dev libssl-dev ca-certificates libboost-json1.81-dev libboost-url1.81-dev
 )
 
 # Everything that CMake looks for with TIDINGS_BUILD_TESTS on, the benchmark's drivers included.
-TEST_PACKAGES=("${DAEMON_PACKAGES[@]}" catch2 librapidcheck-dev libgrpc++-dev librabbitmq-dev)
+TEST_PACKAGES=("${DAEMON_PACKAGES[@]}" catch2 librapidcheck-dev libgrpc++-dev librabbitmq-dev openssl)
 
-LINT_PACKAGES=("${TEST_PACKAGES[@]}" git clang-format-19 clang-tidy-19 shellcheck mypy)
+# Google's Go and C++ clients, for scripts/test --all.
+GO_CLIENT_PACKAGES=(golang-go golang-google-cloud-dev)
+CPP_CLIENT_CONDA_PACKAGES=(libgoogle-cloud-pubsub-devel=3)
+
+LINT_PACKAGES=("${TEST_PACKAGES[@]}" git clang-format-19 clang-tidy-19 shellcheck mypy golang-go)
 LINT_CONDA_PACKAGES=(ruff)

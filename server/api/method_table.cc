@@ -41,11 +41,11 @@ rpc::HandlerFactory Serve(Owner& owner,
   });
 }
 
-template <typename Request, typename Response>
-rpc::HandlerFactory Serve(const Directory& directory,
-                          absl::StatusOr<Response> (Directory::*method)(const Request&) const) {
-  return ServeParsed<Request>([&directory, method](const Request& request, UnaryReply reply) {
-    RespondWith((directory.*method)(request), reply);
+template <typename Owner, typename Request, typename Response>
+rpc::HandlerFactory Serve(const Owner& owner,
+                          absl::StatusOr<Response> (Owner::*method)(const Request&) const) {
+  return ServeParsed<Request>([&owner, method](const Request& request, UnaryReply reply) {
+    RespondWith((owner.*method)(request), reply);
   });
 }
 
@@ -57,43 +57,126 @@ rpc::HandlerFactory Serve(Broker& broker, void (*method)(Broker&, const Bytes&, 
 
 MethodTable::MethodTable(Broker& broker, const Runtime& runtime, RequestBudgets& budgets)
     : budgets_(budgets) {
+  AddPublisher(broker);
+  AddSubscriber(broker, runtime);
+  AddSchemaService(broker);
+  AddIamPolicy(broker);
+  AddIntrospection();
+}
+
+void MethodTable::AddPublisher(Broker& broker) {
   Admin& admin = broker.admin();
   const Directory& directory = broker.directory();
-
-  const std::string publisher = "google.pubsub.v1.Publisher.";
-  Add(publisher + "CreateTopic", Serve(admin, &Admin::CreateTopic));
-  Add(publisher + "UpdateTopic", Serve(admin, &Admin::UpdateTopic));
-  Add(publisher + "DeleteTopic", Serve(admin, &Admin::DeleteTopic));
-  Add(publisher + "DetachSubscription", Serve(admin, &Admin::DetachSubscription));
-  Add(publisher + "GetTopic", Serve(directory, &Directory::GetTopic));
-  Add(publisher + "ListTopics", Serve(directory, &Directory::ListTopics));
-  Add(publisher + "ListTopicSubscriptions", Serve(directory, &Directory::ListTopicSubscriptions));
-  Add(publisher + "ListTopicSnapshots", Serve(directory, &Directory::ListTopicSnapshots));
-  rpc::Route& publish = Add(publisher + "Publish", Serve(broker, ServePublish));
+  const std::string service = "google.pubsub.v1.Publisher.";
+  Add(service + "CreateTopic", Serve(admin, &Admin::CreateTopic), {{"PUT", "/topics/*", "name"}});
+  Add(service + "UpdateTopic", Serve(admin, &Admin::UpdateTopic),
+      {{"PATCH", "/topics/*", "topic.name"}});
+  Add(service + "DeleteTopic", Serve(admin, &Admin::DeleteTopic),
+      {{"DELETE", "/topics/*", "topic"}});
+  Add(service + "DetachSubscription", Serve(admin, &Admin::DetachSubscription),
+      {{"POST", "/subscriptions/*:detach", "subscription"}});
+  Add(service + "GetTopic", Serve(directory, &Directory::GetTopic),
+      {{"GET", "/topics/*", "topic"}});
+  Add(service + "ListTopics", Serve(directory, &Directory::ListTopics),
+      {{"GET", "/topics", "project"}});
+  Add(service + "ListTopicSubscriptions", Serve(directory, &Directory::ListTopicSubscriptions),
+      {{"GET", "/topics/*/subscriptions", "topic"}});
+  Add(service + "ListTopicSnapshots", Serve(directory, &Directory::ListTopicSnapshots),
+      {{"GET", "/topics/*/snapshots", "topic"}});
+  rpc::Route& publish = Add(service + "Publish", Serve(broker, ServePublish),
+                            {{"POST", "/topics/*:publish", "topic"}});
   publish.max_request_bytes = kMaxPublishRequestBytes;
-  publish.request_budget = &budgets.publishes;
+  publish.request_budget = &budgets_.publishes;
+}
 
-  const std::string subscriber = "google.pubsub.v1.Subscriber.";
-  Add(subscriber + "CreateSubscription", Serve(admin, &Admin::CreateSubscription));
-  Add(subscriber + "UpdateSubscription", Serve(admin, &Admin::UpdateSubscription));
-  Add(subscriber + "ModifyPushConfig", Serve(admin, &Admin::ModifyPushConfig));
-  Add(subscriber + "DeleteSubscription", Serve(admin, &Admin::DeleteSubscription));
-  Add(subscriber + "GetSubscription", Serve(directory, &Directory::GetSubscription));
-  Add(subscriber + "ListSubscriptions", Serve(directory, &Directory::ListSubscriptions));
-  Add(subscriber + "CreateSnapshot", Serve(admin, &Admin::CreateSnapshot));
-  Add(subscriber + "UpdateSnapshot", Serve(admin, &Admin::UpdateSnapshot));
-  Add(subscriber + "DeleteSnapshot", Serve(admin, &Admin::DeleteSnapshot));
-  Add(subscriber + "GetSnapshot", Serve(directory, &Directory::GetSnapshot));
-  Add(subscriber + "ListSnapshots", Serve(directory, &Directory::ListSnapshots));
-  Add(subscriber + "Seek", Serve(broker, &Broker::Seek));
-  Add(subscriber + "Pull", ServePull(broker, runtime));
-  Add(subscriber + "StreamingPull", ServeStreamingPull(broker)).max_request_bytes =
+void MethodTable::AddSubscriber(Broker& broker, const Runtime& runtime) {
+  Admin& admin = broker.admin();
+  const Directory& directory = broker.directory();
+  const std::string service = "google.pubsub.v1.Subscriber.";
+  Add(service + "CreateSubscription", Serve(admin, &Admin::CreateSubscription),
+      {{"PUT", "/subscriptions/*", "name"}});
+  Add(service + "UpdateSubscription", Serve(admin, &Admin::UpdateSubscription),
+      {{"PATCH", "/subscriptions/*", "subscription.name"}});
+  Add(service + "ModifyPushConfig", Serve(admin, &Admin::ModifyPushConfig),
+      {{"POST", "/subscriptions/*:modifyPushConfig", "subscription"}});
+  Add(service + "DeleteSubscription", Serve(admin, &Admin::DeleteSubscription),
+      {{"DELETE", "/subscriptions/*", "subscription"}});
+  Add(service + "GetSubscription", Serve(directory, &Directory::GetSubscription),
+      {{"GET", "/subscriptions/*", "subscription"}});
+  Add(service + "ListSubscriptions", Serve(directory, &Directory::ListSubscriptions),
+      {{"GET", "/subscriptions", "project"}});
+  Add(service + "CreateSnapshot", Serve(admin, &Admin::CreateSnapshot),
+      {{"PUT", "/snapshots/*", "name"}});
+  Add(service + "UpdateSnapshot", Serve(admin, &Admin::UpdateSnapshot),
+      {{"PATCH", "/snapshots/*", "snapshot.name"}});
+  Add(service + "DeleteSnapshot", Serve(admin, &Admin::DeleteSnapshot),
+      {{"DELETE", "/snapshots/*", "snapshot"}});
+  Add(service + "GetSnapshot", Serve(directory, &Directory::GetSnapshot),
+      {{"GET", "/snapshots/*", "snapshot"}});
+  Add(service + "ListSnapshots", Serve(directory, &Directory::ListSnapshots),
+      {{"GET", "/snapshots", "project"}});
+  Add(service + "Seek", Serve(broker, &Broker::Seek),
+      {{"POST", "/subscriptions/*:seek", "subscription"}});
+  Add(service + "Pull", ServePull(broker, runtime),
+      {{"POST", "/subscriptions/*:pull", "subscription"}});
+  Add(service + "StreamingPull", ServeStreamingPull(broker)).max_request_bytes =
       kMaxStreamRequestBytes;
-  Add(subscriber + "Acknowledge", Serve(broker, ServeAcknowledge)).max_request_bytes =
-      kMaxAckRequestBytes;
-  Add(subscriber + "ModifyAckDeadline", Serve(broker, ServeModifyAckDeadline)).max_request_bytes =
-      kMaxAckRequestBytes;
+  Add(service + "Acknowledge", Serve(broker, ServeAcknowledge),
+      {{"POST", "/subscriptions/*:acknowledge", "subscription"}})
+      .max_request_bytes = kMaxAckRequestBytes;
+  Add(service + "ModifyAckDeadline", Serve(broker, ServeModifyAckDeadline),
+      {{"POST", "/subscriptions/*:modifyAckDeadline", "subscription"}})
+      .max_request_bytes = kMaxAckRequestBytes;
+}
 
+void MethodTable::AddSchemaService(Broker& broker) {
+  SchemaAdmin& schemas = broker.schemas();
+  const Directory& directory = broker.directory();
+  const std::string service = "google.pubsub.v1.SchemaService.";
+  Add(service + "CreateSchema", Serve(schemas, &SchemaAdmin::CreateSchema),
+      {{"POST", "/schemas", "parent", "schema"}});
+  Add(service + "CommitSchema", Serve(schemas, &SchemaAdmin::CommitSchema),
+      {{"POST", "/schemas/*:commit", "name"}});
+  Add(service + "RollbackSchema", Serve(schemas, &SchemaAdmin::RollbackSchema),
+      {{"POST", "/schemas/*:rollback", "name"}});
+  Add(service + "DeleteSchemaRevision", Serve(schemas, &SchemaAdmin::DeleteSchemaRevision),
+      {{"DELETE", "/schemas/*:deleteRevision", "name"}});
+  Add(service + "DeleteSchema", Serve(schemas, &SchemaAdmin::DeleteSchema),
+      {{"DELETE", "/schemas/*", "name"}});
+  Add(service + "GetSchema", Serve(directory, &Directory::GetSchema),
+      {{"GET", "/schemas/*", "name"}});
+  Add(service + "ListSchemas", Serve(directory, &Directory::ListSchemas),
+      {{"GET", "/schemas", "parent"}});
+  Add(service + "ListSchemaRevisions", Serve(directory, &Directory::ListSchemaRevisions),
+      {{"GET", "/schemas/*:listRevisions", "name"}});
+  Add(service + "ValidateSchema", Serve(schemas, &SchemaAdmin::ValidateSchema),
+      {{"POST", "/schemas:validate", "parent"}});
+  rpc::Route& validate =
+      Add(service + "ValidateMessage", Serve(schemas, &SchemaAdmin::ValidateMessage),
+          {{"POST", "/schemas:validateMessage", "parent"}});
+  validate.max_request_bytes = kMaxPublishRequestBytes;
+  validate.request_budget = &budgets_.publishes;
+}
+
+void MethodTable::AddIamPolicy(Broker& broker) {
+  PolicyAdmin& policies = broker.policies();
+  const auto on_each_kind = [](std::string_view verb, std::string_view action) {
+    std::vector<Rest> routes;
+    for (const char* kind : {"topics", "subscriptions", "snapshots", "schemas"}) {
+      routes.push_back({verb, fmt::format("/{}/*:{}", kind, action), "resource"});
+    }
+    return routes;
+  };
+  const std::string service = "google.iam.v1.IAMPolicy.";
+  Add(service + "GetIamPolicy", Serve(policies, &PolicyAdmin::GetIamPolicy),
+      on_each_kind("GET", "getIamPolicy"));
+  Add(service + "SetIamPolicy", Serve(policies, &PolicyAdmin::SetIamPolicy),
+      on_each_kind("POST", "setIamPolicy"));
+  Add(service + "TestIamPermissions", Serve(policies, &PolicyAdmin::TestIamPermissions),
+      on_each_kind("POST", "testIamPermissions"));
+}
+
+void MethodTable::AddIntrospection() {
   Add("grpc.health.v1.Health.Check", ServeUnary(HealthCheckMethod(services_)));
   Add("grpc.health.v1.Health.Watch", ServeHealthWatch(services_));
   // The older version of reflection differs only in its name.
@@ -107,15 +190,20 @@ const rpc::Route* MethodTable::Find(std::string_view path) const {
   return found == routes_.end() ? nullptr : &found->second;
 }
 
-rpc::Route& MethodTable::Add(const std::string& method, rpc::HandlerFactory start) {
+rpc::Route& MethodTable::Add(const std::string& method, rpc::HandlerFactory start,
+                             const std::vector<Rest>& rest_routes) {
   const auto* descriptor =
       google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(method);
   TIDINGS_CHECK(descriptor != nullptr);
   const std::string& service = descriptor->service()->full_name();
   if (std::ranges::count(services_, service) == 0) services_.push_back(service);
-  return routes_[fmt::format("/{}/{}", service, descriptor->name())] = {
-             descriptor->client_streaming(), kDefaultMaxRequestBytes, &budgets_.others,
-             std::move(start)};
+  rpc::Route& route = routes_[fmt::format("/{}/{}", service, descriptor->name())] = {
+      descriptor->client_streaming(), kDefaultMaxRequestBytes, &budgets_.others, std::move(start)};
+  for (const auto& [verb, path, name_field, body_field] : rest_routes) {
+    rest_bindings_[fmt::format("{} /v1/projects/*{}", verb, path)] = {descriptor, &route,
+                                                                      name_field, body_field};
+  }
+  return route;
 }
 
 }  // namespace tidings

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
 #include <string>
 #include <vector>
 
+#include "server/rest/front.h"
 #include "server/rpc/call.h"
 
 namespace tidings {
@@ -19,7 +20,8 @@ struct RequestBudgets {
   ByteBudget waiting_room{48 << 20};
 };
 
-// Every method that the broker serves, with its handler and limits. Thread-safe.
+// Every method that the broker serves, with its handler, its limits and its REST routes.
+// Thread-safe.
 class MethodTable {
  public:
   MethodTable(Broker& broker, const Runtime& runtime, RequestBudgets& budgets);
@@ -27,12 +29,30 @@ class MethodTable {
   // Takes a path like "/google.pubsub.v1.Publisher/Publish". Null if there is no such method.
   const rpc::Route* Find(std::string_view path) const;
 
+  const rest::Bindings& rest_bindings() const { return rest_bindings_; }
+
  private:
+  // How a method is reached by REST. `path` follows "/v1/projects/*".
+  struct Rest {
+    std::string_view verb;
+    std::string path;
+    std::string_view name_field;
+    std::string_view body_field;
+  };
+
+  void AddPublisher(Broker& broker);
+  void AddSubscriber(Broker& broker, const Runtime& runtime);
+  void AddSchemaService(Broker& broker);
+  void AddIamPolicy(Broker& broker);
+  void AddIntrospection();
+
   // Takes the method's full name, and the rest from its descriptor.
-  rpc::Route& Add(const std::string& method, rpc::HandlerFactory start);
+  rpc::Route& Add(const std::string& method, rpc::HandlerFactory start,
+                  const std::vector<Rest>& rest_routes = {});
 
   RequestBudgets& budgets_;
-  absl::flat_hash_map<std::string, rpc::Route> routes_;
+  absl::node_hash_map<std::string, rpc::Route> routes_;
+  rest::Bindings rest_bindings_;
   std::vector<std::string> services_;
 };
 

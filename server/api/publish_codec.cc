@@ -1,8 +1,8 @@
 #include "server/api/publish_codec.h"
 
 #include <absl/strings/match.h>
-#include <google/protobuf/stubs/common.h>
 
+#include "core/utf8.h"
 #include "core/wire.h"
 #include "server/api/message_id_text.h"
 #include "server/resource/limits.h"
@@ -12,11 +12,6 @@ namespace tidings {
 namespace {
 
 using Message = pubsub::PubsubMessage;
-
-bool IsUtf8(std::string_view text) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
-                                                             static_cast<int>(text.size()));
-}
 
 absl::Status CheckAttribute(const Attribute& attribute) {
   const auto& [key, value] = attribute;

@@ -1,1 +1,1 @@
-tidings_library(broker PUBLIC tidings_resource tidings_topic PRIVATE spdlog::spdlog)
+tidings_library(broker PUBLIC tidings_resource tidings_schema tidings_topic PRIVATE spdlog::spdlog)

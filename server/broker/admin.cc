@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/broker/schema_revisions.h"
 #include "server/resource/labels.h"
 #include "server/resource/snapshot_config.h"
 #include "server/resource/subscription_config.h"
@@ -17,18 +18,17 @@ using Draft = ResourceEditor::Draft;
 // Passes on the part of a resource that `Response` is, if any.
 template <typename Response>
 ResourceEditor::Answer Responding(Admin::Respond<Response> respond) {
-  return [respond = std::move(respond)](const absl::StatusOr<stored::Resource>& resource) mutable {
-    if (!resource.ok()) return respond(resource.status());
+  return AnswerWith(std::move(respond), [](const stored::Resource& resource) {
     if constexpr (std::is_same_v<Response, pubsub::Topic>) {
-      respond(resource->topic());
+      return resource.topic();
     } else if constexpr (std::is_same_v<Response, pubsub::Subscription>) {
-      respond(resource->subscription());
+      return resource.subscription();
     } else if constexpr (std::is_same_v<Response, pubsub::Snapshot>) {
-      respond(resource->snapshot());
+      return resource.snapshot();
     } else {
-      respond(Response());
+      return Response();
     }
-  };
+  });
 }
 
 absl::Status FirstError(std::initializer_list<absl::Status> checks) {
@@ -51,11 +51,13 @@ absl::StatusOr<Config> Admin::Supported(absl::StatusOr<Config> config) const {
 void Admin::CreateTopic(const pubsub::Topic& request, Respond<pubsub::Topic> respond) {
   absl::StatusOr<pubsub::Topic> topic = Supported(NewTopic(request));
   if (!topic.ok()) return respond(topic.status());
-  Draft draft;
-  *draft.resource.mutable_topic() = *std::move(topic);
-  editor_.Create(
-      kTopic, request.name(), [draft = std::move(draft)] { return draft; },
-      Responding(std::move(respond)));
+  auto make_draft = [this, topic = *std::move(topic)]() -> absl::StatusOr<Draft> {
+    Draft draft;
+    *draft.resource.mutable_topic() = topic;
+    TIDINGS_RETURN_IF_ERROR(BindToSchema(draft.resource));
+    return draft;
+  };
+  editor_.Create(kTopic, request.name(), std::move(make_draft), Responding(std::move(respond)));
 }
 
 void Admin::UpdateTopic(const pubsub::UpdateTopicRequest& request, Respond<pubsub::Topic> respond) {
@@ -64,10 +66,13 @@ void Admin::UpdateTopic(const pubsub::UpdateTopicRequest& request, Respond<pubsu
       FirstError({CheckName(kTopic, name, "topic.name"), CheckTopicMask(request.update_mask())});
   if (!syntax.ok()) return respond(syntax);
   auto edit = [this, request](stored::Resource& resource) -> absl::Status {
+    const pubsub::Topic shown = catalog_.Shown(resource).topic();
     TIDINGS_ASSIGN_OR_RETURN(
         *resource.mutable_topic(),
-        Supported(UpdatedTopic(resource.topic(), request.topic(), request.update_mask())));
-    return absl::OkStatus();
+        Supported(UpdatedTopic(shown, request.topic(), request.update_mask())));
+    const bool same_settings = resource.topic().schema_settings().SerializeAsString() ==
+                               shown.schema_settings().SerializeAsString();
+    return same_settings ? absl::OkStatus() : BindToSchema(resource);
   };
   editor_.Update(kTopic, name, std::move(edit), Responding(std::move(respond)));
 }
@@ -123,14 +128,14 @@ void Admin::ModifyPushConfig(const pubsub::ModifyPushConfigRequest& request,
       !syntax.ok()) {
     return respond(std::move(syntax));
   }
-  pubsub::UpdateSubscriptionRequest update;
-  update.mutable_subscription()->set_name(request.subscription());
-  *update.mutable_subscription()->mutable_push_config() = request.push_config();
-  update.mutable_update_mask()->add_paths("push_config");
-  UpdateSubscription(update, [respond = std::move(respond)](
-                                 const absl::StatusOr<pubsub::Subscription>& updated) mutable {
-    respond(updated.ok() ? absl::StatusOr<Empty>(Empty()) : updated.status());
-  });
+  auto edit = [this, request](stored::Resource& resource) -> absl::Status {
+    TIDINGS_ASSIGN_OR_RETURN(
+        *resource.mutable_subscription(),
+        Supported(WithPushConfig(resource.subscription(), request.push_config())));
+    return absl::OkStatus();
+  };
+  editor_.Update(kSubscription, request.subscription(), std::move(edit),
+                 Responding(std::move(respond)));
 }
 
 void Admin::DetachSubscription(const pubsub::DetachSubscriptionRequest& request,
@@ -194,6 +199,16 @@ void Admin::UpdateSnapshot(const pubsub::UpdateSnapshotRequest& request,
 
 void Admin::DeleteSnapshot(const pubsub::DeleteSnapshotRequest& request, Respond<Empty> respond) {
   Delete(kSnapshot, request.snapshot(), std::move(respond));
+}
+
+absl::Status Admin::BindToSchema(stored::Resource& topic) const {
+  topic.clear_schema_binding();
+  if (!topic.topic().has_schema_settings()) return absl::OkStatus();
+  const pubsub::SchemaSettings& settings = topic.topic().schema_settings();
+  TIDINGS_ASSIGN_OR_RETURN(const RecordPtr schema,
+                           catalog_.Get(kSchema, settings.schema(), "schema_settings.schema"));
+  TIDINGS_ASSIGN_OR_RETURN(*topic.mutable_schema_binding(), BindSchema(settings, schema->resource));
+  return absl::OkStatus();
 }
 
 absl::Status Admin::CheckDeadLetterTopic(const pubsub::Subscription& subscription) const {

@@ -41,6 +41,7 @@ class Admin {
   template <typename Config>
   absl::StatusOr<Config> Supported(absl::StatusOr<Config> config) const;
 
+  absl::Status BindToSchema(stored::Resource& topic) const;
   absl::Status CheckDeadLetterTopic(const pubsub::Subscription& subscription) const;
   std::string NameOrNew(const std::string& name, ResourceKind kind, std::string_view beside) const;
   void Delete(ResourceKind kind, const std::string& name, Respond<Empty> respond);

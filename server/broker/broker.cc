@@ -69,7 +69,8 @@ Broker::Broker(Runtime& runtime, Store& store, Options options)
             Publish(*record, std::move(publication), std::move(reply));
           },
           [this](const std::string& name, std::uint64_t id) { editor_.DeleteExpired(name, id); }},
-      admin_(catalog_, editor_, runtime, options.leniency) {}
+      admin_(catalog_, editor_, runtime, options.leniency),
+      policies_(catalog_, editor_, runtime, options.leniency) {}
 
 void Broker::Start(Callback<absl::Status> done) {
   if (absl::Status followed = services_.store.FollowCatalog(catalog_); !followed.ok())
@@ -85,6 +86,10 @@ absl::StatusOr<RecordPtr> Broker::FindTopic(std::string_view name) const {
 }
 
 void Broker::Publish(const CatalogRecord& topic, Publication publication, PublishReply reply) {
+  if (topic.resource.has_schema_binding()) {
+    if (absl::Status fit = schema_gate_.Admit(topic.resource, publication); !fit.ok())
+      return reply(std::move(fit));
+  }
   hosts_.Run(topic.partition(), [publication = std::move(publication),
                                  reply = std::move(reply)](Topic& owner) mutable {
     owner.Publish(std::move(publication), std::move(reply));
@@ -100,6 +105,10 @@ absl::StatusOr<RecordPtr> Broker::FindSubscription(std::string_view name) const 
 
 Session Broker::AddConsumer(const RecordPtr& subscription, Consumer consumer) {
   const ConsumerId id{++last_consumer_};
+  consumer.deliver = [this, deliver = std::move(consumer.deliver)](Delivery delivery) {
+    schema_gate_.MarkDeleted(delivery);
+    deliver(std::move(delivery));
+  };
   hosts_.Run(subscription->partition(), [subscription, id,
                                          consumer = std::move(consumer)](Topic& topic) mutable {
     if (Subscription* found = topic.FindSubscription(subscription->subscription_id())) {

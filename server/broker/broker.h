@@ -4,6 +4,8 @@
 
 #include "server/broker/admin.h"
 #include "server/broker/directory.h"
+#include "server/broker/policy_admin.h"
+#include "server/broker/schema_admin.h"
 #include "server/topic/consumer.h"
 
 namespace tidings {
@@ -30,7 +32,7 @@ class Session {
   ConsumerId id_;
 };
 
-// Pub/Sub, without a network: topics, subscriptions and snapshots on a store.
+// Pub/Sub, without a network: topics, subscriptions, snapshots and schemas on a store.
 //
 // Thread-safe. Replies come on any thread and must not block. A reply that tells of a change comes
 // only once the change is durable.
@@ -51,6 +53,8 @@ class Broker {
   void Stop(Task done) { hosts_.Stop(std::move(done)); }
 
   Admin& admin() { return admin_; }
+  SchemaAdmin& schemas() { return schemas_; }
+  PolicyAdmin& policies() { return policies_; }
   const Directory& directory() const { return directory_; }
 
   // Checks the name, and that the topic exists.
@@ -60,6 +64,10 @@ class Broker {
 
   // Checks the name, and that the subscription exists and is not detached.
   absl::StatusOr<RecordPtr> FindSubscription(std::string_view name) const;
+
+  void WatchSubscriptions(Catalog::Watcher watcher) {
+    catalog_.WatchSubscriptions(std::move(watcher));
+  }
 
   Session AddConsumer(const RecordPtr& subscription, Consumer consumer);
   void ChangeLeases(const RecordPtr& subscription, LeaseChange change, LeaseChangeReply reply);
@@ -73,6 +81,9 @@ class Broker {
   TopicHosts hosts_{services_, catalog_};
   ResourceEditor editor_{catalog_, hosts_, services_};
   Admin admin_;
+  SchemaGate schema_gate_{catalog_};
+  SchemaAdmin schemas_{catalog_, editor_, schema_gate_, services_.runtime};
+  PolicyAdmin policies_;
   Directory directory_{catalog_};
   std::atomic<std::uint64_t> last_consumer_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "core/check.h"
+#include "server/broker/schema_revisions.h"
 
 namespace tidings {
 namespace {
@@ -25,10 +26,23 @@ void Catalog::Apply(std::span<const CatalogEntry> changes) {
   }
 }
 
+void Catalog::WatchSubscriptions(Watcher watcher) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, record] : by_name_) {
+    if (record->resource.has_subscription()) watcher(name);
+  }
+  watchers_.push_back(std::move(watcher));
+}
+
 RecordPtr Catalog::Find(std::string_view name) const {
   const std::shared_lock lock(mutex_);
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? nullptr : found->second;
+}
+
+RecordPtr Catalog::FindOwner(PartitionId partition) const {
+  const std::shared_lock lock(mutex_);
+  return OwnerOf(static_cast<std::uint64_t>(partition));
 }
 
 absl::StatusOr<RecordPtr> Catalog::Get(ResourceKind kind, std::string_view name,
@@ -72,7 +86,7 @@ std::vector<RecordPtr> Catalog::AllIn(PartitionId partition) const {
   std::vector<RecordPtr> records;
   const auto family = by_partition_.find(partition);
   if (family == by_partition_.end()) return records;
-  if (family->second.topic) records.push_back(family->second.topic);
+  if (family->second.owner) records.push_back(family->second.owner);
   for (const auto& [name, member] : family->second.members) records.push_back(member);
   return records;
 }
@@ -87,8 +101,12 @@ std::vector<PartitionId> Catalog::Partitions() const {
 
 stored::Resource Catalog::Shown(stored::Resource resource) const {
   const std::shared_lock lock(mutex_);
-  const auto family = by_partition_.find(PartitionId{resource.partition()});
-  const RecordPtr topic = family == by_partition_.end() ? nullptr : family->second.topic;
+  if (resource.has_schema_binding()) {
+    const RecordPtr schema = OwnerOf(resource.schema_binding().schema());
+    ShowSchemaSettings(resource.schema_binding(), schema ? &schema->resource.schema() : nullptr,
+                       *resource.mutable_topic()->mutable_schema_settings());
+  }
+  const RecordPtr topic = OwnerOf(resource.partition());
   if (!topic) {
     if (resource.has_subscription())
       resource.mutable_subscription()->set_topic(std::string(kDeletedTopic));
@@ -114,13 +132,19 @@ void Catalog::Unclaim(const std::string& name) {
   if (claims_.erase(name) > 0) Uncount(name);
 }
 
+RecordPtr Catalog::OwnerOf(std::uint64_t partition) const {
+  const auto family = by_partition_.find(PartitionId{partition});
+  return family == by_partition_.end() ? nullptr : family->second.owner;
+}
+
 void Catalog::Put(const CatalogEntry& entry) {
   if (!entry.value) return;
   auto record = std::make_shared<CatalogRecord>(CatalogRecord{.version = entry.version});
   TIDINGS_CHECK(record->resource.ParseFromString(*entry.value));  // The store has checksums.
   if (claims_.erase(entry.key) == 0) ++collection_sizes_[CollectionOf(entry.key)];
   Family& family = by_partition_[record->partition()];
-  (record->resource.has_topic() ? family.topic : family.members[entry.key]) = record;
+  (OwnsPartition(record->resource) ? family.owner : family.members[entry.key]) = record;
+  TellWatchers(entry.key, *record);
   by_name_[entry.key] = std::move(record);
 }
 
@@ -128,10 +152,16 @@ void Catalog::Remove(const std::string& name) {
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) return;
   const auto family = by_partition_.find(found->second->partition());
-  if (family->second.members.erase(name) == 0) family->second.topic = nullptr;
-  if (!family->second.topic && family->second.members.empty()) by_partition_.erase(family);
+  if (family->second.members.erase(name) == 0) family->second.owner = nullptr;
+  if (!family->second.owner && family->second.members.empty()) by_partition_.erase(family);
+  TellWatchers(name, *found->second);
   by_name_.erase(found);
   Uncount(name);
+}
+
+void Catalog::TellWatchers(const std::string& name, const CatalogRecord& record) const {
+  if (!record.resource.has_subscription()) return;
+  for (const Watcher& watcher : watchers_) watcher(name);
 }
 
 void Catalog::Uncount(const std::string& name) {

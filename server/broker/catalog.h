@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include <functional>
 #include <memory>
 #include <shared_mutex>
 #include <string>
@@ -12,8 +13,8 @@
 #include "server/delivery/ack_id.h"
 #include "server/resource/names.h"
 #include "server/resource/paging.h"
+#include "server/topic/stored_resource.h"
 #include "storage/store.h"
-#include "tidings/stored.pb.h"
 
 namespace tidings {
 
@@ -33,8 +34,16 @@ class Catalog final : public CatalogFollower {
   void Reset(std::span<const CatalogEntry> entries) override;
   void Apply(std::span<const CatalogEntry> changes) override;
 
+  // Tells `watcher` the name of each subscription, now and whenever one is created, changed or
+  // deleted. It is called under the catalog's lock, so it must only post its work.
+  using Watcher = std::function<void(const std::string& name)>;
+  void WatchSubscriptions(Watcher watcher);
+
   // Null if there is none.
   RecordPtr Find(std::string_view name) const;
+
+  // The topic or schema whose id this is, or null.
+  RecordPtr FindOwner(PartitionId partition) const;
 
   // Checks the name, found in the request's `field`, and that it exists.
   absl::StatusOr<RecordPtr> Get(ResourceKind kind, std::string_view name,
@@ -48,7 +57,7 @@ class Catalog final : public CatalogFollower {
   std::vector<RecordPtr> AllIn(PartitionId partition) const;
   std::vector<PartitionId> Partitions() const;
 
-  // The resource as clients see it, with what it shows of its topic's present state.
+  // The resource as clients see it, with what it shows of its topic's or schema's present state.
   stored::Resource Shown(stored::Resource resource) const;
 
   // Counts a name that is about to be created, unless its collection has `limit` already. The claim
@@ -60,19 +69,22 @@ class Catalog final : public CatalogFollower {
   using Records = absl::btree_map<std::string, RecordPtr, std::less<>>;
 
   struct Family {
-    RecordPtr topic;  // Null once it is deleted.
+    RecordPtr owner;  // Null once it is deleted.
     Records members;
   };
 
+  RecordPtr OwnerOf(std::uint64_t partition) const;
   void Put(const CatalogEntry& entry);
   void Remove(const std::string& name);
   void Uncount(const std::string& name);
+  void TellWatchers(const std::string& name, const CatalogRecord& record) const;
 
   mutable std::shared_mutex mutex_;
   Records by_name_;
   absl::btree_map<PartitionId, Family> by_partition_;
   absl::flat_hash_map<std::string, std::size_t> collection_sizes_;  // With the claims.
   absl::flat_hash_set<std::string> claims_;
+  std::vector<Watcher> watchers_;
 };
 
 }  // namespace tidings

@@ -1,15 +1,16 @@
 #include "server/broker/directory.h"
 
-#include "server/topic/topic.h"
+#include "server/broker/schema_revisions.h"
 
 namespace tidings {
 namespace {
 
-// Ends the page early rather than pass the 4 MiB that some clients take.
+// A page ends early rather than pass the 4 MiB that some clients take.
+constexpr std::size_t kMaxPageBytes = 3 << 20;
+
 template <typename Response, typename Add>
 Response MakePage(const Catalog& catalog, const std::vector<RecordPtr>& records,
                   const PageRequest& page, std::string_view list, Add add) {
-  constexpr std::size_t kMaxPageBytes = 3 << 20;
   Response response;
   std::size_t count = 0;
   for (std::size_t bytes = 0; count < std::min(page.size, records.size()) && bytes < kMaxPageBytes;
@@ -25,9 +26,10 @@ Response MakePage(const Catalog& catalog, const std::vector<RecordPtr>& records,
 
 template <typename Response, typename Request, typename Add>
 absl::StatusOr<Response> ListInProject(const Catalog& catalog, ResourceKind kind,
-                                       const Request& request, Add add) {
-  TIDINGS_RETURN_IF_ERROR(CheckProject(request.project()));
-  const std::string list = CollectionPrefix(kind, request.project());
+                                       const std::string& project, const Request& request,
+                                       Add add) {
+  TIDINGS_RETURN_IF_ERROR(CheckProject(project));
+  const std::string list = CollectionPrefix(kind, project);
   TIDINGS_ASSIGN_OR_RETURN(const PageRequest page,
                            ParsePageRequest(request.page_size(), request.page_token(), list));
   return MakePage<Response>(catalog, catalog.ListCollection(list, page), page, list, add);
@@ -70,21 +72,21 @@ absl::StatusOr<pubsub::Snapshot> Directory::GetSnapshot(
 absl::StatusOr<pubsub::ListTopicsResponse> Directory::ListTopics(
     const pubsub::ListTopicsRequest& request) const {
   return ListInProject<pubsub::ListTopicsResponse>(
-      catalog_, ResourceKind::kTopic, request,
+      catalog_, ResourceKind::kTopic, request.project(), request,
       [](auto& page, const auto& found) { *page.add_topics() = found.topic(); });
 }
 
 absl::StatusOr<pubsub::ListSubscriptionsResponse> Directory::ListSubscriptions(
     const pubsub::ListSubscriptionsRequest& request) const {
   return ListInProject<pubsub::ListSubscriptionsResponse>(
-      catalog_, ResourceKind::kSubscription, request,
+      catalog_, ResourceKind::kSubscription, request.project(), request,
       [](auto& page, const auto& found) { *page.add_subscriptions() = found.subscription(); });
 }
 
 absl::StatusOr<pubsub::ListSnapshotsResponse> Directory::ListSnapshots(
     const pubsub::ListSnapshotsRequest& request) const {
   return ListInProject<pubsub::ListSnapshotsResponse>(
-      catalog_, ResourceKind::kSnapshot, request,
+      catalog_, ResourceKind::kSnapshot, request.project(), request,
       [](auto& page, const auto& found) { *page.add_snapshots() = found.snapshot(); });
 }
 
@@ -100,6 +102,54 @@ absl::StatusOr<pubsub::ListTopicSnapshotsResponse> Directory::ListTopicSnapshots
   return ListInTopic<pubsub::ListTopicSnapshotsResponse>(
       catalog_, ResourceKind::kSnapshot, request,
       [](auto& page, const auto& found) { page.add_snapshots(NameOf(found)); });
+}
+
+absl::StatusOr<pubsub::Schema> Directory::GetSchema(const pubsub::GetSchemaRequest& request) const {
+  TIDINGS_ASSIGN_OR_RETURN(const RevisionName name, ParseRevisionName(request.name(), "name"));
+  TIDINGS_ASSIGN_OR_RETURN(const RecordPtr record,
+                           catalog_.Get(ResourceKind::kSchema, name.schema, "name"));
+  TIDINGS_ASSIGN_OR_RETURN(const Revision* revision,
+                           FindRevision(record->resource.schema(), name.revision));
+  // Terraform leaves the view unset, and needs the definition.
+  return ShownRevision(record->resource.schema(), *revision, request.name(),
+                       request.view() != pubsub::BASIC);
+}
+
+absl::StatusOr<pubsub::ListSchemasResponse> Directory::ListSchemas(
+    const pubsub::ListSchemasRequest& request) const {
+  return ListInProject<pubsub::ListSchemasResponse>(
+      catalog_, ResourceKind::kSchema, request.parent(), request,
+      [&](auto& page, const auto& found) {
+        const stored::Schema& schema = found.schema();
+        *page.add_schemas() = ShownRevision(schema, *schema.revisions().rbegin(), schema.name(),
+                                            request.view() == pubsub::FULL);
+      });
+}
+
+absl::StatusOr<pubsub::ListSchemaRevisionsResponse> Directory::ListSchemaRevisions(
+    const pubsub::ListSchemaRevisionsRequest& request) const {
+  TIDINGS_ASSIGN_OR_RETURN(
+      const PageRequest page,
+      ParsePageRequest(request.page_size(), request.page_token(), request.name()));
+  TIDINGS_ASSIGN_OR_RETURN(const RecordPtr record,
+                           catalog_.Get(ResourceKind::kSchema, request.name(), "name"));
+  const stored::Schema& schema = record->resource.schema();
+  pubsub::ListSchemaRevisionsResponse response;
+  std::string last_place;
+  for (auto revision = schema.revisions().rbegin(); revision != schema.revisions().rend();
+       ++revision) {
+    std::string place = fmt::format("{:08x}", ~revision->serial());  // Sorts newest first.
+    if (place <= page.after) continue;
+    if (std::cmp_equal(response.schemas_size(), page.size) ||
+        response.ByteSizeLong() >= kMaxPageBytes) {
+      response.set_next_page_token(MakePageToken(request.name(), last_place));
+      break;
+    }
+    *response.add_schemas() = ShownRevision(schema, *revision, schema.name() + "@" + revision->id(),
+                                            request.view() == pubsub::FULL);
+    last_place = std::move(place);
+  }
+  return response;
 }
 
 absl::StatusOr<stored::Resource> Directory::Get(ResourceKind kind, const std::string& name) const {

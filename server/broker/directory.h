@@ -27,6 +27,12 @@ class Directory {
   absl::StatusOr<pubsub::ListTopicSnapshotsResponse> ListTopicSnapshots(
       const pubsub::ListTopicSnapshotsRequest& request) const;
 
+  absl::StatusOr<pubsub::Schema> GetSchema(const pubsub::GetSchemaRequest& request) const;
+  absl::StatusOr<pubsub::ListSchemasResponse> ListSchemas(
+      const pubsub::ListSchemasRequest& request) const;
+  absl::StatusOr<pubsub::ListSchemaRevisionsResponse> ListSchemaRevisions(
+      const pubsub::ListSchemaRevisionsRequest& request) const;
+
  private:
   absl::StatusOr<stored::Resource> Get(ResourceKind kind, const std::string& name) const;
 

@@ -10,6 +10,7 @@ namespace {
 
 std::size_t LimitPerProject(ResourceKind kind) {
   if (kind == ResourceKind::kTopic) return kMaxTopicsPerProject;
+  if (kind == ResourceKind::kSchema) return kMaxSchemasPerProject;
   return kind == ResourceKind::kSubscription ? kMaxSubscriptionsPerProject
                                              : kMaxSnapshotsPerProject;
 }
@@ -36,7 +37,7 @@ void ResourceEditor::Create(ResourceKind kind, const std::string& name,
         if (!id) return;  // Dropping the answer says that storage is at fault.
         stored::Resource& resource = drafted->resource;
         resource.set_id(*id);
-        if (kind == ResourceKind::kTopic) resource.set_partition(*id);
+        if (resource.partition() == 0) resource.set_partition(*id);
         const std::optional<SubscriptionId> source = drafted->snapshot_source;
         if (!source) return Put(std::move(resource), CatalogVersion::kAbsent, std::move(answer));
         hosts_.Run(PartitionId{resource.partition()},

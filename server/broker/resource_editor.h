@@ -15,7 +15,7 @@ class ResourceEditor {
   // Gets the resource as clients see it.
   using Answer = Reply<absl::StatusOr<stored::Resource>>;
 
-  // What to create. The editor gives it its id. A topic's partition is its id too.
+  // What to create. The editor gives it its id. Without a partition, it gets one of its own.
   struct Draft {
     stored::Resource resource;
     std::optional<SubscriptionId> snapshot_source;
@@ -48,5 +48,15 @@ class ResourceEditor {
   IdPool& ids_;
   NameLocks locks_;
 };
+
+// An answer that responds with what `pick` makes of the resource.
+template <typename Response, typename Pick>
+ResourceEditor::Answer AnswerWith(Reply<absl::StatusOr<Response>> respond, Pick pick) {
+  return [respond = std::move(respond),
+          pick](const absl::StatusOr<stored::Resource>& resource) mutable {
+    if (!resource.ok()) return respond(resource.status());
+    respond(pick(*resource));
+  };
+}
 
 }  // namespace tidings

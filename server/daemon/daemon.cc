@@ -8,9 +8,13 @@
 #include <future>
 
 #include "server/api/method_table.h"
+#include "server/auth/token_signer.h"
 #include "server/broker/broker.h"
 #include "server/daemon/process.h"
+#include "server/rest/http_connection.h"
+#include "server/rpc/grpc_connection.h"
 #include "server/rpc/server.h"
+#include "server/sinks/push_service.h"
 #include "storage/memory_store.h"
 #include "storage/rocksdb/rocksdb_store.h"
 
@@ -20,6 +24,7 @@ namespace {
 using boost::asio::ip::tcp;
 
 constexpr std::chrono::seconds kDrainPatience{5};
+constexpr std::chrono::seconds kPushPatience{2};
 
 absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const Settings& settings) {
   boost::system::error_code error;
@@ -41,17 +46,20 @@ absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const S
   return address;
 }
 
+// HOST:PORT, as a client on this machine would write it.
+std::string LocalAuthority(tcp::endpoint address) {
+  if (address.address().is_unspecified()) address.address(boost::asio::ip::address_v4::loopback());
+  return fmt::format("{}", fmt::streamed(address));
+}
+
 void PrintBanner(const Settings& settings, const tcp::endpoint& address) {
-  tcp::endpoint reachable = address;
-  if (address.address().is_unspecified())
-    reachable.address(boost::asio::ip::address_v4::loopback());
   fmt::print(
       "Tidings {} is serving on {}. {}\nPoint Pub/Sub clients at it:\n\n  export "
       "PUBSUB_EMULATOR_HOST={}\n\n",
       TIDINGS_VERSION, fmt::streamed(address),
       settings.dev ? "It keeps nothing on disk (--dev)."
                    : fmt::format("Its data is in {}.", Quoted(settings.data_dir)),
-      fmt::streamed(reachable));
+      LocalAuthority(address));
   std::ignore = std::fflush(stdout);
   if (!address.address().is_loopback())
     spdlog::warn("Serving a network without encryption or login (--insecure)");
@@ -76,14 +84,29 @@ absl::Status RunDaemon(const Settings& settings) {
   boost::asio::io_context io(threads);
   boost::asio::signal_set signals(io, SIGTERM, SIGINT);
   TIDINGS_ASSIGN_OR_RETURN(const tcp::endpoint address, ChooseAddress(io, settings));
+  net::TrustStore push_trust;
+  if (!settings.push_ca_file.empty())
+    TIDINGS_RETURN_IF_ERROR(push_trust.AddFile(settings.push_ca_file));
   TIDINGS_ASSIGN_OR_RETURN(std::unique_ptr<Store> store,
                            settings.dev ? MakeMemoryStore() : OpenRocksDbStore(settings.data_dir));
   const std::jthread trimmer = TrimMemoryWhenIdle();
   AsioRuntime runtime(io);
   Broker broker(runtime, *store, {.leniency = settings.dev ? Leniency::kDev : Leniency::kStrict});
+  TokenSigner signer(runtime, *store);
+  PushService push(broker, signer, net::OutboundPolicy(), std::move(push_trust));
   const MethodTable methods(broker, runtime, budgets);
-  rpc::Server server(
-      runtime, [&](std::string_view path) { return methods.Find(path); }, budgets.waiting_room);
+  rest::Front front(methods.rest_bindings(),
+                    settings.insecure ? std::nullopt : std::optional(settings.host),
+                    budgets.others);
+  // The port is open only while the broker serves.
+  for (const char* path : {"/healthz", "/readyz"}) {
+    front.AddDocument(
+        path, [](Reply<absl::StatusOr<std::string>> reply) { reply("{\"status\": \"ok\"}\n"); });
+  }
+  rpc::Server server(runtime,
+                     rpc::GrpcProtocol(runtime, std::bind_front(&MethodTable::Find, &methods),
+                                       budgets.waiting_room),
+                     rest::HttpProtocol(runtime, std::bind_front(&rest::Front::Accept, &front)));
 
   std::promise<absl::Status> started;
   broker.Start([&](absl::Status status) { started.set_value(std::move(status)); });
@@ -91,16 +114,20 @@ absl::Status RunDaemon(const Settings& settings) {
   const absl::StatusOr<tcp::endpoint> bound = start.ok() ? server.Listen(address) : start;
   const auto stop_broker = [&] { broker.Stop([&] { io.stop(); }); };
   if (bound.ok()) {
+    signer.SetIssuer(settings.oidc_issuer.empty() ? "http://" + LocalAuthority(*bound)
+                                                  : settings.oidc_issuer);
+    push.Start();
     PrintBanner(settings, *bound);
     signals.async_wait([&](boost::system::error_code, int) {
       spdlog::info("Stopping");
-      server.Stop(kDrainPatience, stop_broker);
+      server.Stop(kDrainPatience, [&] { push.Stop(kPushPatience, stop_broker); });
     });
   } else {
     stop_broker();
   }
   RunThreads(io, threads);
 
+  signer.Stop();
   store.reset();
   io.restart();
   io.poll();  // The last answers from the store.

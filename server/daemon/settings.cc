@@ -49,7 +49,18 @@ absl::Status SetThreads(const std::string& value, Settings& settings) {
                : InvalidArgument("use 1 to 256, or 0 for half of the processors");
 }
 
-constexpr std::array<Setting, 6> kSettings = {{
+absl::Status SetPushCaFile(const std::string& value, Settings& settings) {
+  settings.push_ca_file = value;
+  return absl::OkStatus();
+}
+
+absl::Status SetOidcIssuer(const std::string& value, Settings& settings) {
+  settings.oidc_issuer = value;
+  const bool valid = value.empty() || value.starts_with("https://") || value.starts_with("http://");
+  return valid ? absl::OkStatus() : InvalidArgument("use a URL such as https://pubsub.example.com");
+}
+
+constexpr auto kSettings = std::to_array<Setting>({
     {"data-dir", "DIR", "./tidings-data",
      "Where messages and resources are stored. It is created if need be.", SetDataDir},
     {"listen", "HOST:PORT", "127.0.0.1:8085", "The address to serve on. Port 0 picks a free port.",
@@ -65,7 +76,14 @@ constexpr std::array<Setting, 6> kSettings = {{
     {"threads", "COUNT", "0",
      "Threads for connections and topics; 0 is half of the processors. Storage has its own.",
      SetThreads},
-}};
+    {"push-ca-file", "FILE", "",
+     "A PEM file of certificate authorities that push trusts, besides the system's.",
+     SetPushCaFile},
+    {"oidc-issuer", "URL", "",
+     "The issuer of push tokens: a URL at which endpoints reach this broker. Without one, "
+     "the address that it serves on.",
+     SetOidcIssuer},
+});
 
 }  // namespace
 
@@ -94,7 +112,7 @@ std::string SettingsReference() {
   for (const Setting& setting : kSettings) {
     table += fmt::format("| `--{0}{1}{2}` | `{3}` | `{0}` | `{4}` | {5} |\n", setting.name,
                          setting.is_switch() ? "" : " ", setting.value_name, setting.variable(),
-                         setting.default_value, setting.help);
+                         setting.shown_default(), setting.help);
   }
   return table;
 }

@@ -18,10 +18,13 @@ struct Settings {
   bool insecure = false;
   std::string log_level;
   int threads = 0;
+  std::string push_ca_file;
+  std::string oidc_issuer;
 };
 
 struct Setting {
   std::string variable() const;  // Such as TIDINGS_DATA_DIR.
+  std::string_view shown_default() const { return default_value.empty() ? "none" : default_value; }
   bool is_switch() const { return value_name.empty(); }
 
   std::string_view name;        // The flag without its dashes, and the YAML key.

@@ -53,6 +53,7 @@ class Picker {
         const SequenceRange taken = stretch.free ? Take(stretch, hash) : SequenceRange{};
         if (taken.empty()) return false;
         until = range.begin = taken.end;
+        if (ledger_.policy.one_per_key) return false;
       }
       return true;
     });
@@ -91,15 +92,17 @@ class Picker {
   // Whether nothing of the key comes before a new message but what this grant holds.
   bool MayJoinGrant(KeyHash hash) const {
     const KeyTable::Key* key = ledger_.keys.Find(hash);
-    return key == nullptr ||
-           (key->last_lease == lease_.id && key->leased_until == key->messages.end());
+    if (key == nullptr) return true;
+    return !ledger_.policy.one_per_key && key->last_lease == lease_.id &&
+           key->leased_until == key->messages.end();
   }
 
   // Leases the start of `stretch`, as far as one batch holds it and the response has room.
   SequenceRange Take(const Ledger::Stretch& stretch, KeyHash hash) {
     if (selection_.full() || !Load(stretch.range.begin, Detail::kPayload)) return {};
-    const SequenceRange taken = selection_.Add(
-        {batch_, stretch.range.Intersect(batch_.index->range()), stretch.failures, hash});
+    SequenceRange range = stretch.range.Intersect(batch_.index->range());
+    if (hash != KeyHash::kNone && ledger_.policy.one_per_key) range.end = range.begin + 1;
+    const SequenceRange taken = selection_.Add({batch_, range, stretch.failures, hash});
     if (taken.empty()) return taken;
     Lease lease = lease_;
     lease.key = hash;

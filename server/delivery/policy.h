@@ -13,7 +13,8 @@ struct DeliveryPolicy {
   bool exactly_once = false;
   bool retains_acked = false;
   Backoff backoff;
-  int max_attempts = 0;  // 0 without a dead-letter policy.
+  int max_attempts = 0;      // 0 without a dead-letter policy.
+  bool one_per_key = false;  // A key's batch is a single message, as push needs.
 };
 
 }  // namespace tidings

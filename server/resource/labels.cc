@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::size_t kMaxLabels = 64;
 constexpr std::string_view kOptionPrefix = "tidings-";
+constexpr std::string_view kCloudEvents = "cloudevents";
 constexpr std::chrono::seconds kDefaultDedupWindow = std::chrono::minutes{10};
 constexpr std::chrono::seconds kMaxDedupWindow = std::chrono::days{31};
 
@@ -27,6 +28,12 @@ absl::Status CheckDedupWindow(std::string_view value) {
       kDedupWindowLabel, Quoted(value), FormatShortDuration(kMaxDedupWindow));
 }
 
+absl::Status CheckPushFormat(std::string_view value) {
+  if (value == kCloudEvents) return absl::OkStatus();
+  return InvalidArgument("label {} is {}; use {}, or remove it for Pub/Sub's own formats",
+                         kPushFormatLabel, Quoted(value), kCloudEvents);
+}
+
 struct Option {
   ResourceKind kind;
   std::string_view key;
@@ -35,6 +42,7 @@ struct Option {
 
 constexpr std::array kOptions = {
     Option{ResourceKind::kTopic, kDedupWindowLabel, CheckDedupWindow},
+    Option{ResourceKind::kSubscription, kPushFormatLabel, CheckPushFormat},
 };
 
 absl::Status CheckOption(ResourceKind kind, std::string_view key, std::string_view value) {
@@ -87,6 +95,11 @@ std::chrono::seconds DedupWindowOf(const pubsub::Topic& topic) {
   const auto label = topic.labels().find(kDedupWindowLabel);
   if (label == topic.labels().end()) return kDefaultDedupWindow;
   return ParseShortDuration(label->second).value_or(kDefaultDedupWindow);
+}
+
+bool PushesCloudEvents(const pubsub::Subscription& subscription) {
+  const auto label = subscription.labels().find(kPushFormatLabel);
+  return label != subscription.labels().end() && label->second == kCloudEvents;
 }
 
 }  // namespace tidings

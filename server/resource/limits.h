@@ -24,6 +24,8 @@ inline constexpr std::size_t kMaxMessagesPerPull = 1000;
 inline constexpr std::size_t kMaxTopicsPerProject = 10'000;
 inline constexpr std::size_t kMaxSubscriptionsPerProject = 10'000;
 inline constexpr std::size_t kMaxSnapshotsPerProject = 5000;
+inline constexpr std::size_t kMaxSchemasPerProject = 10'000;
+inline constexpr std::size_t kMaxRevisionsPerSchema = 20;
 inline constexpr std::size_t kMaxSubscriptionsPerTopic = 10'000;
 inline constexpr std::size_t kMaxSnapshotsPerTopic = 5000;
 

@@ -53,7 +53,8 @@ absl::Status CheckId(std::string_view id, std::string_view field) {
 }  // namespace
 
 std::string_view NounOf(ResourceKind kind) {
-  static constexpr std::array<std::string_view, 3> kNouns = {"topic", "subscription", "snapshot"};
+  static constexpr std::array<std::string_view, 4> kNouns = {"topic", "subscription", "snapshot",
+                                                             "schema"};
   return kNouns[static_cast<std::size_t>(kind)];
 }
 

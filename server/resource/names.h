@@ -8,12 +8,12 @@
 
 namespace tidings {
 
-enum class ResourceKind { kTopic, kSubscription, kSnapshot };
+enum class ResourceKind { kTopic, kSubscription, kSnapshot, kSchema };
 
 // What subscriptions and snapshots show as their topic once it is deleted.
 inline constexpr std::string_view kDeletedTopic = "_deleted-topic_";
 
-// "topic", "subscription" or "snapshot".
+// "topic", "subscription", "snapshot" or "schema".
 std::string_view NounOf(ResourceKind kind);
 
 // Checks the syntax of a full name, found in the request's `field`. A good name costs no

@@ -16,6 +16,7 @@
 #include "server/resource/labels.h"
 #include "server/resource/limits.h"
 #include "server/resource/names.h"
+#include "server/resource/push_config.h"
 #include "server/resource/update_mask.h"
 
 namespace tidings {
@@ -33,7 +34,6 @@ constexpr std::int32_t kMaxDeliveryAttempts = 100;
 constexpr std::chrono::seconds kMinTtl = std::chrono::days{1};
 // A century, so that the moment of expiry fits in 64 bits of nanoseconds.
 constexpr std::chrono::seconds kMaxTtl = std::chrono::days{36'500};
-constexpr const char* kPushVersionKey = "x-goog-version";
 
 constexpr auto kUpdatable = std::to_array<std::string_view>({
     "ack_deadline_seconds",
@@ -130,25 +130,8 @@ absl::Status SettleDeadLetterPolicy(pubsub::DeadLetterPolicy& policy) {
                    "dead_letter_policy.dead_letter_topic");
 }
 
-absl::Status SettlePushConfig(pubsub::PushConfig& push) {
-  for (const auto& [key, value] : push.attributes()) {
-    if (key != kPushVersionKey || (value != "v1" && value != "v1beta2")) {
-      return InvalidArgument("push_config.attributes sets {} to {}; set only {}, to v1 or v1beta2",
-                             Quoted(key), Quoted(value), kPushVersionKey);
-    }
-  }
-  if (push.push_endpoint().empty()) {  // That means pull, whatever else is left in the config.
-    push.clear_attributes();
-    push.clear_authentication_method();
-    push.clear_wrapper();
-  } else if (push.attributes().empty()) {
-    (*push.mutable_attributes())[kPushVersionKey] = "v1";
-  }
-  return absl::OkStatus();
-}
-
 absl::Status SettleDestination(Subscription& subscription) {
-  TIDINGS_RETURN_IF_ERROR(SettlePushConfig(*subscription.mutable_push_config()));
+  TIDINGS_RETURN_IF_ERROR(SettlePushConfig(subscription));
   // An export's state is the broker's to report.
   if (subscription.has_bigquery_config()) subscription.mutable_bigquery_config()->clear_state();
   if (subscription.has_bigtable_config()) subscription.mutable_bigtable_config()->clear_state();
@@ -214,8 +197,22 @@ absl::Status CheckSubscriptionMask(const google::protobuf::FieldMask& mask) {
 absl::StatusOr<Subscription> UpdatedSubscription(Subscription current, const Subscription& patch,
                                                  const google::protobuf::FieldMask& mask) {
   TIDINGS_RETURN_IF_ERROR(CheckSubscriptionMask(mask));
+  const pubsub::PushConfig old_push = current.push_config();
   ApplyMask(mask, patch, current);
+  KeepPushVersion(old_push, *current.mutable_push_config());
   return Settled(std::move(current));
+}
+
+absl::StatusOr<Subscription> WithPushConfig(Subscription current, const pubsub::PushConfig& push) {
+  if (!IsPull(current) && current.push_config().push_endpoint().empty()) {
+    return FailedPrecondition("the subscription exports its messages; remove its {} first",
+                              DestinationsOf(current).front());
+  }
+  Subscription patch;
+  *patch.mutable_push_config() = push;
+  google::protobuf::FieldMask mask;
+  mask.add_paths("push_config");
+  return UpdatedSubscription(std::move(current), patch, mask);
 }
 
 bool IsPull(const Subscription& subscription) { return DestinationsOf(subscription).empty(); }

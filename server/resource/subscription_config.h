@@ -24,6 +24,10 @@ absl::StatusOr<pubsub::Subscription> UpdatedSubscription(pubsub::Subscription cu
                                                          const pubsub::Subscription& patch,
                                                          const google::protobuf::FieldMask& mask);
 
+// `current` as ModifyPushConfig leaves it. FAILED_PRECONDITION for an export subscription.
+absl::StatusOr<pubsub::Subscription> WithPushConfig(pubsub::Subscription current,
+                                                    const pubsub::PushConfig& push);
+
 // Whether subscribers fetch the messages, rather than the broker pushing or exporting them.
 bool IsPull(const pubsub::Subscription& subscription);
 

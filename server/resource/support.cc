@@ -18,7 +18,6 @@ struct Gap {
 
 std::vector<Gap> GapsOf(const pubsub::Topic& topic) {
   return {
-      {"schema_settings", topic.has_schema_settings()},
       {"message_storage_policy", topic.has_message_storage_policy(), InDev::kIgnored},
       {"kms_key_name", !topic.kms_key_name().empty(), InDev::kIgnored},
       {"ingestion_data_source_settings", topic.has_ingestion_data_source_settings()},
@@ -28,7 +27,6 @@ std::vector<Gap> GapsOf(const pubsub::Topic& topic) {
 
 std::vector<Gap> GapsOf(const pubsub::Subscription& subscription) {
   return {
-      {"push_config.push_endpoint", !subscription.push_config().push_endpoint().empty()},
       {"bigquery_config", subscription.has_bigquery_config(), InDev::kIgnored},
       {"cloud_storage_config", subscription.has_cloud_storage_config(), InDev::kIgnored},
       {"bigtable_config", subscription.has_bigtable_config(), InDev::kIgnored},

@@ -39,12 +39,21 @@ absl::Status CheckKeyName(const std::string& name) {
       Quoted(name));
 }
 
+// The broker checks the schema's name, since an update may leave that of a deleted one as it is.
+absl::Status CheckSchemaEncoding(const Topic& topic) {
+  const pubsub::Encoding encoding = topic.schema_settings().encoding();
+  if (!topic.has_schema_settings() || encoding == pubsub::JSON || encoding == pubsub::BINARY)
+    return absl::OkStatus();
+  return InvalidArgument("schema_settings.encoding is missing; use JSON or BINARY");
+}
+
 // Checks the updatable fields and brings them into their stored form.
 absl::StatusOr<Topic> Settled(Topic topic) {
   ClearEmptyFields(
       topic, {Topic::kSchemaSettingsFieldNumber, Topic::kIngestionDataSourceSettingsFieldNumber});
   TIDINGS_RETURN_IF_ERROR(CheckLabels(ResourceKind::kTopic, topic.labels()));
   TIDINGS_RETURN_IF_ERROR(CheckKeyName(topic.kms_key_name()));
+  TIDINGS_RETURN_IF_ERROR(CheckSchemaEncoding(topic));
   if (topic.has_message_retention_duration()) {
     TIDINGS_RETURN_IF_ERROR(CheckDuration(topic.message_retention_duration(),
                                           "message_retention_duration", kMinRetention,

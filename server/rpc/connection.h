@@ -1,51 +1,33 @@
 #pragma once
 
 #include <boost/asio/ip/tcp.hpp>
+#include <functional>
 #include <memory>
-#include <optional>
-#include <vector>
+#include <string>
 
 #include "core/asio_runtime.h"
-#include "server/rpc/grpc_call.h"
-#include "server/rpc/http2_session.h"
 
 namespace tidings::rpc {
 
 using Socket = boost::asio::ip::tcp::socket::rebind_executor<AsioStrand::Executor>::other;
 
-// Moves bytes between one client's socket and its HTTP/2 session, and notices a client that has
-// vanished. Runs on a strand of its own, which its calls share.
-class Connection : public std::enable_shared_from_this<Connection> {
+// One client's connection, in some protocol. Use it only on its strand, which its calls share.
+class Connection {
  public:
-  // `socket` belongs to `strand`. `on_closed` runs there.
-  Connection(Socket socket, std::shared_ptr<AsioStrand> strand, const Runtime& runtime,
-             const CallSetup& setup, Callback<Connection*> on_closed);
+  virtual ~Connection() = default;
 
-  // These are thread-safe.
-  void Start();
-  void Drain();  // Closes once the calls under way have ended.
-  void Abort();
-
- private:
-  void Read();
-  void OnRead(std::size_t size);
-  void ScheduleWrite();
-  void Write();
-  void Tick();
-  void Close();
-
-  Socket socket_;
-  const std::shared_ptr<AsioStrand> strand_;
-  const Runtime& runtime_;
-  const CallSetup& setup_;
-  Callback<Connection*> on_closed_;
-  std::optional<Http2Session> session_;  // Empty once closed.
-  std::unique_ptr<Timer> ticker_;
-  std::vector<char> input_;
-  int small_reads_ = 0;
-  absl::Cord output_;
-  bool write_scheduled_ = false;
-  int silent_ticks_ = 0;
+  virtual void Start() = 0;
+  virtual void Drain() = 0;  // Closes once the calls under way have ended.
+  virtual void Close() = 0;
 };
+
+struct Accepted {
+  Socket socket;  // Non-blocking, and on `strand`.
+  std::shared_ptr<AsioStrand> strand;
+  std::string first_bytes;  // Already read from it.
+  Task on_closed;
+};
+
+using Protocol = std::function<std::shared_ptr<Connection>(Accepted)>;
 
 }  // namespace tidings::rpc

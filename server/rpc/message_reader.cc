@@ -1,40 +1,14 @@
 #include "server/rpc/message_reader.h"
 
-#include <google/protobuf/io/gzip_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
 #include <boost/endian/conversion.hpp>
+
+#include "server/rpc/inflate.h"
 
 namespace tidings::rpc {
 namespace {
 
 // What a call costs besides its request's bytes, roughly.
 constexpr std::size_t kRequestOverheadBytes = 1024;
-
-// Clients retry RESOURCE_EXHAUSTED, the code that gRPC servers usually give this.
-absl::Status TooLarge(const Route& route) {
-  return InvalidArgument("the request is over the limit of {} bytes; send less in each request",
-                         route.max_request_bytes);
-}
-
-// gRPC's "deflate" is the zlib format.
-absl::StatusOr<Bytes> Inflate(std::string_view compressed, const Route& route) {
-  google::protobuf::io::ArrayInputStream input(compressed.data(),
-                                               static_cast<int>(compressed.size()));
-  google::protobuf::io::GzipInputStream gzip_or_zlib(&input);
-  std::string plain;
-  const void* part = nullptr;
-  for (int size = 0; gzip_or_zlib.Next(&part, &size);) {
-    plain.append(static_cast<const char*>(part), static_cast<std::size_t>(size));
-    if (plain.size() > route.max_request_bytes) return TooLarge(route);
-  }
-  if (gzip_or_zlib.ZlibErrorCode() != Z_STREAM_END) {
-    return InvalidArgument(
-        "the request is marked as compressed, but is not whole gzip or deflate data");
-  }
-  plain.shrink_to_fit();
-  return Bytes(std::move(plain));
-}
 
 }  // namespace
 
@@ -91,7 +65,7 @@ std::size_t MessageReader::length() const { return boost::endian::load_big_u32(&
 
 void MessageReader::StartMessage() {
   prefix_size_ = 0;
-  if (length() > route_.max_request_bytes) return Fail(TooLarge(route_));
+  if (length() > route_.max_request_bytes) return Fail(RequestTooLarge(route_.max_request_bytes));
   const std::size_t needed =
       kRequestOverheadBytes + (compressed() ? route_.max_request_bytes : length());
   if (Reservation memory(*route_.request_budget); memory.TryGrow(needed)) {
@@ -125,7 +99,7 @@ void MessageReader::EndMessage() {
   state_ = State::kPrefix;
   Request request{std::exchange(body_, {}).Take(), std::move(body_memory_)};
   if (compressed()) {
-    absl::StatusOr<Bytes> plain = Inflate(request.bytes.view(), route_);
+    absl::StatusOr<Bytes> plain = Inflate(request.bytes.view(), route_.max_request_bytes);
     if (!plain.ok()) return Fail(plain.status());
     request.bytes = *std::move(plain);
     request.memory.ShrinkTo(kRequestOverheadBytes + request.bytes.size());

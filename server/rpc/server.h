@@ -1,23 +1,18 @@
 #pragma once
 
-#include <boost/asio/ip/tcp.hpp>
 #include <map>
 #include <memory>
 
-#include "core/asio_runtime.h"
-#include "server/rpc/call.h"
+#include "core/status.h"
+#include "server/rpc/connection.h"
 
 namespace tidings::rpc {
 
-class Connection;
-struct CallSetup;
-
-// Accepts gRPC connections on one port. Destroy it only after the runtime's threads have stopped.
+// Accepts connections on one port, and hands each to the protocol that its first bytes show.
+// Destroy it only after the runtime's threads have stopped.
 class Server {
  public:
-  // Requests that wait for their route's budget may hold `waiting_room` between them.
-  Server(AsioRuntime& runtime, Router router, ByteBudget& waiting_room);
-  ~Server();
+  Server(AsioRuntime& runtime, Protocol http2, Protocol http1);
 
   // Opens the port, and returns it. Port 0 stands for any free one.
   absl::StatusOr<boost::asio::ip::tcp::endpoint> Listen(
@@ -28,17 +23,21 @@ class Server {
   void Stop(Duration patience, Task stopped);
 
  private:
+  class Client;
+
   void Accept();
-  void OnClosed(Connection* connection);
+  void TellAll(void (Connection::*what)());
   void ReportIfStopped();
 
   AsioRuntime& runtime_;
-  const std::unique_ptr<const CallSetup> setup_;
+  const Protocol http2_;
+  const Protocol http1_;
   const std::shared_ptr<AsioStrand> strand_;
   boost::asio::ip::tcp::acceptor acceptor_;
   const std::unique_ptr<Timer> accept_again_;
-  const std::unique_ptr<Timer> abort_all_;
-  std::map<Connection*, std::shared_ptr<Connection>> connections_;
+  const std::unique_ptr<Timer> close_all_;
+  std::map<std::uint64_t, std::shared_ptr<Client>> clients_;
+  std::uint64_t last_client_ = 0;
   Task stopped_;
 };
 

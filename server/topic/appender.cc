@@ -17,6 +17,7 @@ constexpr std::size_t kMaxMergedBatchBytes = 128 << 10;
 class PayloadJoiner {
  public:
   std::size_t bytes() const { return layout_.bytes(); }
+  std::uint64_t schema() const { return layout_.schema(); }
 
   void Add(const Publication& source, std::size_t begin, std::size_t end) {
     const std::uint32_t offset = source.layout.OffsetOf(begin);
@@ -154,7 +155,8 @@ std::vector<Batch> Appender::MakeBatches(Round& round, MessageId first_id, WallT
     Publication& publication = pending.publication;
     const bool merges =
         round.size() > 1 && publication.payload.size() <= kMaxMergedPublicationBytes;
-    if (merged.bytes() > (merges ? kMaxMergedBatchBytes : 0)) append(merged.Take());
+    const bool joins = merges && merged.schema() == publication.layout.schema();
+    if (merged.bytes() > (joins ? kMaxMergedBatchBytes : 0)) append(merged.Take());
     if (merges) {
       merged.Add(publication, 0, publication.layout.count());
     } else {

@@ -70,7 +70,8 @@ void DeadLetterMover::OnPublished(const std::vector<SelectedRun>& runs, int gene
   busy_ = false;
   if (generation != ledger_.generation) return on_ledger_change_();
 
-  if (!ids.ok() && !absl::IsNotFound(ids.status())) {  // A passing fault, such as a full disk.
+  // A topic that is missing, or whose schema refuses them, is no passing fault, as a full disk is.
+  if (!ids.ok() && !absl::IsNotFound(ids.status()) && !absl::IsInvalidArgument(ids.status())) {
     for (auto run = runs.rbegin(); run != runs.rend(); ++run)
       ledger_.dead_letters.push_front(run->range);
     busy_ = true;
@@ -103,7 +104,8 @@ void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool 
                        {part, run.key != KeyHash::kNone});
   if (ledger_.policy.counts_attempts() && !std::exchange(warned_, true)) {
     spdlog::warn(
-        "Dead letters stay on {}: the topic {} is missing, or has no subscription or retention "
+        "Dead letters stay on {}: the topic {} is missing, refuses them by its schema, or has no "
+        "subscription or retention "
         "that "
         "would keep them",
         Quoted(settings_.name), Quoted(settings_.dead_letter_topic));

@@ -13,10 +13,8 @@ DedupHash HashOfDedupId(std::string_view id) {
 }
 
 void AppendMessageField(std::string_view message, std::string& payload) {
-  const std::size_t offset = payload.size();
-  payload.resize(offset + wire::BytesFieldSize(message.size()));
-  wire::WriteBytesField(&payload[offset], google::pubsub::v1::PublishRequest::kMessagesFieldNumber,
-                        message);
+  wire::AppendBytesField(payload, google::pubsub::v1::PublishRequest::kMessagesFieldNumber,
+                         message);
 }
 
 bool ReadAttribute(std::string_view entry, Attribute& attribute) {

@@ -22,6 +22,11 @@ bool ShowsDurableState(const Delivery& delivery) {
                              [](const SelectedRun& run) { return run.failures > 0; });
 }
 
+// The refusals ensure that a subscription's consumers are all sinks, or none is.
+const absl::Status& RefusalOf(const Consumer& consumer, const SubscriptionSettings& settings) {
+  return consumer.kind == Consumer::Kind::kSink ? settings.sink_refusal : settings.pull_refusal;
+}
+
 std::vector<Refusal> Apply(const LeaseChange& change, Ledger& ledger, Instant now) {
   if (change.never_sent) return GiveBack(ledger, change.runs, now);
   if (change.deadline) return ModifyDeadline(ledger, change.runs, *change.deadline, now);
@@ -40,7 +45,8 @@ Subscription::Subscription(TopicContext& context, SubscriptionId id, Subscriptio
               [this](const absl::Status& status) { OnFetched(status); }),
       mover_(context, settings_, ledger_, reader_, [this] { OnLedgerChange(); }),
       idle_watch_(
-          context, static_cast<std::uint64_t>(id), [this] { return !consumers_.empty(); },
+          context, static_cast<std::uint64_t>(id),
+          [this] { return !consumers_.empty() && settings_.pull_refusal.ok(); },
           [this] {
             context_.services.delete_expired(settings_.name, static_cast<std::uint64_t>(id_));
           }),
@@ -58,21 +64,24 @@ void Subscription::Update(SubscriptionSettings settings) {
   settings_ = std::move(settings);
   ledger_.SetPolicy(settings_.policy, context_.log.next(), context_.now().wall);
   if (settings_.detached) ledger_.Detach();
-  if (!settings_.pull_refusal.ok()) EndAllConsumers(settings_.pull_refusal);
+  if (!consumers_.empty()) {
+    const absl::Status& refusal = RefusalOf(consumers_.begin()->second, settings_);
+    if (!refusal.ok()) EndAllConsumers(refusal);
+  }
   idle_watch_.Touch();
   idle_watch_.SetLimit(settings_.idle_limit);
   OnLedgerChange();
 }
 
 void Subscription::AddConsumer(ConsumerId id, Consumer consumer) {
-  if (!settings_.pull_refusal.ok()) {
-    return context_.journal.ReplyAfterCommit(std::move(consumer.ended), settings_.pull_refusal);
+  if (const absl::Status& refusal = RefusalOf(consumer, settings_); !refusal.ok()) {
+    return context_.journal.ReplyAfterCommit(std::move(consumer.ended), refusal);
   }
   ledger_.flow.Add(id, consumer.limit,
                    consumer.kind == Consumer::Kind::kStream ? kStreamCredits : 1);
   if (consumer.kind == Consumer::Kind::kImpatientPull) impatient_.push_back(id);
   consumers_.emplace(id, std::move(consumer));
-  idle_watch_.Touch();
+  TouchIfPull();
   Wake();
 }
 
@@ -104,7 +113,7 @@ void Subscription::ChangeLeases(const LeaseChange& change, LeaseChangeReply repl
     return reply(
         InvalidArgument("an ack id names a message that does not exist; send ids as they came"));
   }
-  idle_watch_.Touch();
+  change.deadline ? TouchIfPull() : idle_watch_.Touch();
   std::vector<Refusal> refusals = Apply(change, ledger_, context_.now().instant);
   if (change.deadline && !ledger_.policy.exactly_once && !ledger_.policy.counts_attempts()) {
     Wake();
@@ -122,7 +131,7 @@ void Subscription::AddMatches(SequenceRange range) {
 // Posted, so that all that is already waiting on the strand goes into one response.
 void Subscription::Wake() {
   if (std::exchange(woken_, true)) return;
-  context_.strand->Post(lifetime_.Guard([this] {
+  context_.woken.Push(lifetime_.Guard([this] {
     woken_ = false;
     Advance();
   }));
@@ -207,8 +216,13 @@ bool Subscription::DeliverNext(Now now) {
 
 std::map<ConsumerId, Consumer>::node_type Subscription::RemoveConsumer(ConsumerId id) {
   ledger_.flow.Remove(id);
-  idle_watch_.Touch();
+  TouchIfPull();
   return consumers_.extract(id);
+}
+
+// Of all that a sink does, only an ack shows that anyone still uses the subscription.
+void Subscription::TouchIfPull() {
+  if (settings_.pull_refusal.ok()) idle_watch_.Touch();
 }
 
 }  // namespace tidings

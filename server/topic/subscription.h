@@ -51,6 +51,7 @@ class Subscription final : public Journal::Part {
   void Advance();
   bool DeliverNext(Now now);
   std::map<ConsumerId, Consumer>::node_type RemoveConsumer(ConsumerId id);
+  void TouchIfPull();
 
   TopicContext& context_;
   const SubscriptionId id_;

@@ -21,16 +21,20 @@ SubscriptionSettings::SubscriptionSettings(const pubsub::Subscription& config)
              .retains_acked = config.retain_acked_messages() && !config.detached(),
              .backoff = {DurationOf(config.retry_policy().minimum_backoff()),
                          DurationOf(config.retry_policy().maximum_backoff())},
-             .max_attempts = config.dead_letter_policy().max_delivery_attempts()},
+             .max_attempts = config.dead_letter_policy().max_delivery_attempts(),
+             .one_per_key = !config.push_config().push_endpoint().empty()},
       ack_deadline(std::chrono::seconds(config.ack_deadline_seconds())),
       retention(DurationOf(config.message_retention_duration())),
       dead_letter_topic(config.dead_letter_policy().dead_letter_topic()),
       detached(config.detached()),
-      pull_refusal(CheckAttached(config)) {
+      pull_refusal(CheckAttached(config)),
+      sink_refusal(pull_refusal) {
   if (policy.filtered) filter = Filter::Parse(config.filter()).value();
   if (config.expiration_policy().has_ttl())
     idle_limit = DurationOf(config.expiration_policy().ttl());
-  if (!IsPull(config)) {
+  if (IsPull(config)) {
+    sink_refusal.Update(FailedPrecondition("it is a pull subscription"));
+  } else {
     pull_refusal.Update(FailedPrecondition(
         "This method is not supported for this subscription type. Clear its push or export "
         "configuration to pull from it."));

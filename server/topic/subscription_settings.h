@@ -25,6 +25,7 @@ struct SubscriptionSettings {
   std::string dead_letter_topic;
   bool detached;
   absl::Status pull_refusal;  // Why it cannot be pulled from, or OK.
+  absl::Status sink_refusal;  // Why no sink may take its messages, or OK.
 };
 
 // FAILED_PRECONDITION for a detached subscription.

@@ -42,6 +42,8 @@ absl::Status Topic::Restore(std::span<const stored::Resource* const> resources,
   for (const stored::Resource* resource : resources) {
     if (resource->has_topic()) {
       Configure(resource->topic());
+    } else if (resource->has_schema()) {
+      exists_ = true;
     } else {
       TIDINGS_RETURN_IF_ERROR(RestoreMember(*resource, chunks[resource->id()]));
     }
@@ -56,6 +58,7 @@ void Topic::Publish(Publication publication, PublishReply reply) {
 
 absl::Status Topic::Put(const stored::Resource& resource, CatalogVersion version) {
   if (resource.has_topic()) Configure(resource.topic());
+  if (resource.has_schema()) exists_ = true;
   if (resource.has_subscription()) {
     if (version == CatalogVersion::kAbsent) {
       if (!exists_) return TopicJustDeleted();
@@ -75,7 +78,7 @@ absl::Status Topic::Put(const stored::Resource& resource, CatalogVersion version
 }
 
 void Topic::Erase(const stored::Resource& resource, CatalogVersion version) {
-  if (resource.has_topic()) {
+  if (OwnsPartition(resource)) {
     exists_ = false;
     retention_.OnTopicDeleted();
     deduplicator_.SetWindow(Duration::zero());
@@ -135,11 +138,6 @@ absl::Status Topic::AddSnapshot(stored::Resource& snapshot,
   SaveSnapshot(capture->held, MemberWriter{snapshot.id(), journal_.next()});
   members_.AddSnapshot(snapshot.id(), NameOf(snapshot), std::move(capture->held), capture->expiry);
   return Put(snapshot, CatalogVersion::kAbsent);
-}
-
-const std::string& NameOf(const stored::Resource& resource) {
-  if (resource.has_topic()) return resource.topic().name();
-  return resource.has_subscription() ? resource.subscription().name() : resource.snapshot().name();
 }
 
 }  // namespace tidings

@@ -5,12 +5,14 @@
 
 #include "server/topic/appender.h"
 #include "server/topic/replay.h"
-#include "tidings/stored.pb.h"
+#include "server/topic/stored_resource.h"
 
 namespace tidings {
 
 // One partition in memory: a topic with its subscriptions and snapshots. One strand owns all of it,
 // so nothing in it needs a lock or a protocol. It outlives DeleteTopic until its last member goes.
+//
+// A schema has such a partition too, with no members, to commit its record through.
 //
 // Its owner destroys it after a failed commit, which answers all that waits with UNAVAILABLE.
 class Topic {
@@ -57,8 +59,5 @@ class Topic {
   Replay replay_{context_, members_, retention_};
   bool exists_ = false;
 };
-
-// The name that a resource has in the catalog.
-const std::string& NameOf(const stored::Resource& resource);
 
 }  // namespace tidings

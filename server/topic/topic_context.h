@@ -9,6 +9,7 @@
 #include "server/delivery/ack_id.h"
 #include "server/topic/id_pool.h"
 #include "server/topic/journal.h"
+#include "server/topic/paced_queue.h"
 #include "server/topic/publication.h"
 #include "storage/topic_log.h"
 
@@ -35,6 +36,7 @@ struct TopicContext {
   TopicLog& log;
   // The subscriptions without a filter that have a consumer waiting: all that a publish must wake.
   absl::btree_set<SubscriptionId> awaiting_publish;
+  PacedQueue woken{strand};
 };
 
 }  // namespace tidings

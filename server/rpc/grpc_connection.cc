@@ -1,8 +1,12 @@
-#include "server/rpc/connection.h"
+#include "server/rpc/grpc_connection.h"
 
 #include <absl/container/inlined_vector.h>
 
 #include <boost/asio/post.hpp>
+#include <optional>
+#include <vector>
+
+#include "server/rpc/grpc_call.h"
 
 namespace tidings::rpc {
 namespace {
@@ -20,42 +24,60 @@ constexpr std::chrono::seconds kTick{20};
 constexpr int kSilentTicksBeforePing = 2;
 constexpr int kSilentTicksBeforeClose = 6;
 
-}  // namespace
+// Moves bytes between one client's socket and its HTTP/2 session, and notices a client that has
+// vanished.
+class GrpcConnection final : public Connection,
+                             public std::enable_shared_from_this<GrpcConnection> {
+ public:
+  GrpcConnection(Accepted accepted, const Runtime& runtime, const CallSetup& setup)
+      : socket_(std::move(accepted.socket)),
+        strand_(std::move(accepted.strand)),
+        runtime_(runtime),
+        on_closed_(std::move(accepted.on_closed)),
+        first_bytes_(std::move(accepted.first_bytes)),
+        input_(kMinInputBytes) {
+    session_.emplace(
+        [this, &setup](Http2Stream& stream) { return MakeGrpcCall(stream, strand_, setup); },
+        [this] { ScheduleWrite(); });
+  }
 
-Connection::Connection(Socket socket, std::shared_ptr<AsioStrand> strand, const Runtime& runtime,
-                       const CallSetup& setup, Callback<Connection*> on_closed)
-    : socket_(std::move(socket)),
-      strand_(std::move(strand)),
-      runtime_(runtime),
-      setup_(setup),
-      on_closed_(std::move(on_closed)),
-      input_(kMinInputBytes) {}
+  void Start() override;
+  void Drain() override;
+  void Close() override;
 
-void Connection::Start() {
-  strand_->Post([this, self = shared_from_this()] {
-    boost::system::error_code ignored;  // The first read reports a broken socket.
-    std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
-    std::ignore = socket_.non_blocking(true, ignored);
-    session_.emplace([this](Http2Stream& stream) { return MakeGrpcCall(stream, strand_, setup_); },
-                     [this] { ScheduleWrite(); });
-    ticker_ = strand_->MakeTimer([this] { Tick(); });
-    ticker_->FireBy(runtime_.now().instant + kTick);
-    ScheduleWrite();
-    Read();
-  });
+ private:
+  void Read();
+  void OnRead(std::size_t size);
+  void ScheduleWrite();
+  void Write();
+  void Tick();
+
+  Socket socket_;
+  const std::shared_ptr<AsioStrand> strand_;
+  const Runtime& runtime_;
+  Task on_closed_;
+  std::string first_bytes_;
+  std::optional<Http2Session> session_;  // Empty once closed.
+  std::unique_ptr<Timer> ticker_;
+  std::vector<char> input_;
+  int small_reads_ = 0;
+  absl::Cord output_;
+  bool write_scheduled_ = false;
+  int silent_ticks_ = 0;
+};
+
+void GrpcConnection::Start() {
+  if (!session_->Receive(first_bytes_)) return Close();
+  ticker_ = strand_->MakeTimer([this] { Tick(); });
+  ticker_->FireBy(runtime_.now().instant + kTick);
+  Read();
 }
 
-void Connection::Drain() {
-  strand_->Post([this, self = shared_from_this()] {
-    if (session_) session_->Drain();
-  });
+void GrpcConnection::Drain() {
+  if (session_) session_->Drain();
 }
 
-void Connection::Abort() {
-  strand_->Post([this, self = shared_from_this()] { Close(); });
-}
-
-void Connection::Read() {
+void GrpcConnection::Read() {
   socket_.async_read_some(
       boost::asio::buffer(input_),
       [this, self = shared_from_this()](boost::system::error_code error, std::size_t size) {
@@ -65,7 +87,7 @@ void Connection::Read() {
       });
 }
 
-void Connection::OnRead(std::size_t size) {
+void GrpcConnection::OnRead(std::size_t size) {
   silent_ticks_ = 0;
   small_reads_ = size < input_.size() / 8 ? small_reads_ + 1 : 0;
   if (size == input_.size() && size < kMaxInputBytes) {
@@ -77,12 +99,12 @@ void Connection::OnRead(std::size_t size) {
 }
 
 // Posted, so that responses that are ready together leave together.
-void Connection::ScheduleWrite() {
+void GrpcConnection::ScheduleWrite() {
   if (std::exchange(write_scheduled_, true)) return;
   boost::asio::post(strand_->executor(), [this, self = shared_from_this()] { Write(); });
 }
 
-void Connection::Write() {
+void GrpcConnection::Write() {
   while (session_) {
     if (!session_->Produce(output_, kMaxOutputBytes)) return Close();
     if (output_.empty()) break;
@@ -109,14 +131,14 @@ void Connection::Write() {
   }
 }
 
-void Connection::Tick() {
-  if (++silent_ticks_ >= kSilentTicksBeforeClose) return Abort();
+void GrpcConnection::Tick() {
+  if (++silent_ticks_ >= kSilentTicksBeforeClose) return Close();
   if (silent_ticks_ == kSilentTicksBeforePing) session_->Ping();
   session_->Tick();
   ticker_->FireBy(runtime_.now().instant + kTick);
 }
 
-void Connection::Close() {
+void GrpcConnection::Close() {
   if (!session_) return;
   write_scheduled_ = true;
   session_.reset();
@@ -124,7 +146,15 @@ void Connection::Close() {
   output_.Clear();
   boost::system::error_code ignored;
   std::ignore = socket_.close(ignored);
-  on_closed_(this);
+  on_closed_();
+}
+
+}  // namespace
+
+Protocol GrpcProtocol(const Runtime& runtime, Router router, ByteBudget& waiting_room) {
+  return [&runtime, setup = CallSetup{std::move(router), &waiting_room}](Accepted accepted) {
+    return std::make_shared<GrpcConnection>(std::move(accepted), runtime, setup);
+  };
 }
 
 }  // namespace tidings::rpc

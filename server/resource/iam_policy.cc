@@ -1,0 +1,139 @@
+#include "server/resource/iam_policy.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/big_endian.h"
+
+namespace tidings {
+namespace {
+
+constexpr std::string_view kFirstEtag("\x00\x20\x01", 3);  // "ACAB" in JSON.
+constexpr std::size_t kMaxMembers = 1500;
+
+absl::Status CheckRole(ResourceKind kind, const std::string& role, Leniency leniency) {
+  static constexpr auto kRoles = std::to_array<std::string_view>(
+      {"roles/pubsub.publisher", "roles/pubsub.subscriber", "roles/pubsub.viewer",
+       "roles/pubsub.editor", "roles/pubsub.admin", "roles/viewer", "roles/editor", "roles/owner"});
+  if (role == kRoles.front() && kind == ResourceKind::kSubscription) {
+    return InvalidArgument("the role {} does not apply to a subscription; grant it on the topic",
+                           role);
+  }
+  if (std::ranges::count(kRoles, role) > 0 || (leniency == Leniency::kDev && !role.empty()))
+    return absl::OkStatus();
+  return InvalidArgument("there is no role {}; use one of {}", Quoted(role),
+                         fmt::join(kRoles, ", "));
+}
+
+// Addresses are not case-sensitive.
+absl::StatusOr<std::string> TidyMember(const std::string& member) {
+  static LazyRE2 address = {R"(((?:user|serviceAccount|group|domain):)([^\s\pC]{1,320}))"};
+  static LazyRE2 other = {
+      R"(allUsers|allAuthenticatedUsers|(?:principal|principalSet|deleted|project(?:Owner|Editor|Viewer)):[^\s\pC]{1,1000})"};
+  std::string type;
+  std::string name;
+  if (RE2::FullMatch(member, *address, &type, &name)) return type + absl::AsciiStrToLower(name);
+  if (RE2::FullMatch(member, *other)) return member;
+  return InvalidArgument(
+      "{} is not a member; use a form such as user:ADDRESS, serviceAccount:ADDRESS or allUsers",
+      Quoted(member));
+}
+
+absl::Status CheckPolicyMask(const iam::SetIamPolicyRequest& request) {
+  const auto& paths = request.update_mask().paths();
+  for (const std::string& path : paths) {
+    if (path != "bindings" && path != "etag" && path != "version" && path != "audit_configs") {
+      return InvalidArgument("update_mask names {}; use bindings and etag", Quoted(path));
+    }
+  }
+  if (!paths.empty() && std::ranges::count(paths, "bindings") == 0) {
+    return InvalidArgument(
+        "update_mask leaves out bindings, which is all that a policy holds here");
+  }
+  if (request.policy().audit_configs().empty()) return absl::OkStatus();
+  return Unimplemented("Tidings does not support audit_configs; leave them out");
+}
+
+}  // namespace
+
+absl::StatusOr<ResourceKind> KindOfResource(std::string_view name) {
+  using enum ResourceKind;
+  for (const ResourceKind kind : {kTopic, kSubscription, kSnapshot, kSchema}) {
+    if (!name.starts_with(CollectionPrefix(kind, ProjectOf(name)))) continue;
+    TIDINGS_RETURN_IF_ERROR(CheckName(kind, name, "resource"));
+    return kind;
+  }
+  return InvalidArgument(
+      "resource is {}; use the full name of a topic, subscription, snapshot or schema",
+      Quoted(name));
+}
+
+iam::Policy ShownPolicy(iam::Policy stored) {
+  if (stored.etag().empty()) stored.set_etag(std::string(kFirstEtag));
+  return stored;
+}
+
+absl::StatusOr<iam::Policy> NewPolicy(ResourceKind kind, const iam::SetIamPolicyRequest& request,
+                                      std::uint64_t random_bits, Leniency leniency) {
+  if (!request.has_policy())
+    return InvalidArgument("policy is missing; send one, empty to remove all grants");
+  TIDINGS_RETURN_IF_ERROR(CheckPolicyMask(request));
+  const std::string& etag = request.policy().etag();
+  if (!etag.empty() && etag != kFirstEtag && etag.size() != kBigEndianBytes) {
+    return InvalidArgument("policy.etag is malformed; send the one that you read, or none");
+  }
+  std::map<std::string, std::set<std::string>> members_by_role;
+  std::size_t member_count = 0;
+  for (const iam::Binding& binding : request.policy().bindings()) {
+    if (binding.has_condition())
+      return InvalidArgument("Pub/Sub policies take no conditions; leave them out");
+    TIDINGS_RETURN_IF_ERROR(CheckRole(kind, binding.role(), leniency));
+    for (const std::string& member : binding.members()) {
+      TIDINGS_ASSIGN_OR_RETURN(std::string tidy, TidyMember(member));
+      if (members_by_role[binding.role()].insert(std::move(tidy)).second) ++member_count;
+    }
+  }
+  if (member_count > kMaxMembers)
+    return InvalidArgument("the policy has {} members; use at most {}", member_count, kMaxMembers);
+
+  iam::Policy policy;
+  policy.set_version(1);
+  policy.set_etag(BigEndian(random_bits));
+  for (const auto& [role, members] : members_by_role) {
+    iam::Binding& binding = *policy.add_bindings();
+    binding.set_role(role);
+    binding.mutable_members()->Add(members.begin(), members.end());
+  }
+  return policy;
+}
+
+absl::Status CheckEtag(const std::string& etag, const iam::Policy& stored) {
+  if (etag.empty() || etag == ShownPolicy(stored).etag()) return absl::OkStatus();
+  return Aborted(
+      "the policy has changed since it was read; get it again, and make the change to that");
+}
+
+absl::Status CheckPermissionNames(const iam::TestIamPermissionsRequest& request) {
+  constexpr int kMaxPermissions = 100;
+  static LazyRE2 form = {R"(pubsub\.[A-Za-z]+\.[A-Za-z]+)"};
+  if (request.permissions_size() > kMaxPermissions) {
+    return InvalidArgument("the request has {} permissions; ask about at most {}",
+                           request.permissions_size(), kMaxPermissions);
+  }
+  for (const std::string& permission : request.permissions()) {
+    if (!RE2::FullMatch(permission, *form)) {
+      return InvalidArgument(
+          "{} is not a permission; use a whole name, such as pubsub.topics.publish",
+          Quoted(permission));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tidings

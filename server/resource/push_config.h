@@ -1,0 +1,16 @@
+// The rules for the push part of a subscription's configuration.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include "server/resource/pubsub.h"
+
+namespace tidings {
+
+// Fills in the defaults of `push_config`, and checks it.
+absl::Status SettlePushConfig(pubsub::Subscription& subscription);
+
+// A configuration that names no x-goog-version takes that of the one it replaces.
+void KeepPushVersion(const pubsub::PushConfig& replaced, pubsub::PushConfig& push);
+
+}  // namespace tidings

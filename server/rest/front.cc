@@ -1,0 +1,131 @@
+#include "server/rest/front.h"
+
+#include "server/rest/browser_guard.h"
+#include "server/rpc/inflate.h"
+
+namespace tidings::rest {
+namespace {
+
+class DocumentExchange final : public Exchange {
+ public:
+  DocumentExchange(const Front::Document& document, std::shared_ptr<Strand> strand,
+                   ByteBudget& budget)
+      : document_(document), strand_(std::move(strand)), budget_(budget) {}
+
+  std::size_t max_body_bytes() const override { return 0; }
+  ByteBudget& budget() const override { return budget_; }
+  void Hurry() override {}
+
+  void Start(rpc::Request /*body*/, Callback<HttpResponse> respond) override {
+    document_(
+        OnStrand(strand_, [respond = std::move(respond)](absl::StatusOr<std::string> json) mutable {
+          respond(json.ok() ? JsonResponse(*std::move(json)) : ErrorResponse(json.status()));
+        }));
+  }
+
+ private:
+  const Front::Document& document_;
+  const std::shared_ptr<Strand> strand_;
+  ByteBudget& budget_;
+};
+
+// Looks to its handler like a gRPC call.
+class ApiExchange final : public Exchange,
+                          public rpc::Call,
+                          public std::enable_shared_from_this<ApiExchange> {
+ public:
+  ApiExchange(const Binding& binding, Target target, bool body_is_query,
+              std::shared_ptr<Strand> strand)
+      : binding_(binding),
+        target_(std::move(target)),
+        body_is_query_(body_is_query),
+        strand_(std::move(strand)) {}
+
+  // Base64 alone adds a third.
+  std::size_t max_body_bytes() const override { return binding_.route->max_request_bytes * 3 / 2; }
+  ByteBudget& budget() const override { return *binding_.route->request_budget; }
+
+  void Start(rpc::Request body, Callback<HttpResponse> respond) override {
+    absl::StatusOr<Bytes> request = Decode(std::exchange(body.bytes, {}).view());
+    if (!request.ok()) return respond(ErrorResponse(request.status()));
+    respond_ = std::move(respond);
+    handler_ = binding_.route->start(shared_from_this());
+    handler_->OnRequest({*std::move(request), std::move(body.memory)});
+  }
+
+  void Hurry() override {
+    if (respond_) handler_->OnDrain();
+  }
+
+  const std::shared_ptr<Strand>& strand() const override { return strand_; }
+  Duration timeout() const override { return Duration::max(); }
+  void Send(absl::Cord message) override { response_ = std::move(message); }
+
+  void Finish(const absl::Status& status) override {
+    if (!respond_) return;
+    strand_->Post([self = shared_from_this()] { std::exchange(self->handler_, nullptr)->OnEnd(); });
+    std::exchange(respond_, nullptr)(
+        status.ok() ? MessageResponse(*binding_.method->output_type(), response_, style_)
+                    : ErrorResponse(status));
+  }
+
+ private:
+  absl::StatusOr<Bytes> Decode(std::string_view body) {
+    if (body_is_query_)
+      TIDINGS_RETURN_IF_ERROR(AddParameters(std::exchange(body, {}), target_.parameters));
+    TIDINGS_ASSIGN_OR_RETURN(style_, TakeCommonParameters(target_.parameters));
+    constexpr std::size_t kMaxParameters = 32;
+    if (target_.parameters.size() > kMaxParameters)
+      return InvalidArgument("the query has over {} parameters", kMaxParameters);
+    TIDINGS_ASSIGN_OR_RETURN(Bytes request, DecodeRequest(binding_, target_, body));
+    const std::size_t limit = binding_.route->max_request_bytes;
+    if (request.size() > limit) return rpc::RequestTooLarge(limit);
+    return request;
+  }
+
+  const Binding& binding_;
+  Target target_;
+  const bool body_is_query_;
+  const std::shared_ptr<Strand> strand_;
+  JsonStyle style_;
+  Callback<HttpResponse> respond_;  // Set while the call is under way.
+  std::shared_ptr<rpc::CallHandler> handler_;
+  absl::Cord response_;
+};
+
+}  // namespace
+
+Front::Front(const Bindings& bindings, std::optional<std::string> own_host, ByteBudget& budget)
+    : bindings_(bindings), own_host_(std::move(own_host)), budget_(budget) {}
+
+void Front::AddDocument(const std::string& path, Document document) {
+  documents_[path] = std::move(document);
+}
+
+absl::StatusOr<std::shared_ptr<Exchange>> Front::Accept(
+    const HttpHead& head, const std::shared_ptr<Strand>& strand) const {
+  TIDINGS_RETURN_IF_ERROR(CheckNotFromWebPage(head, own_host_));
+  TIDINGS_ASSIGN_OR_RETURN(Target target, ParseTarget(head.target));
+  const std::string_view override =
+      head.method == "POST" ? head.header("x-http-method-override") : "";
+  std::string_view method = override.empty() ? head.method : override;
+  if (method == "HEAD") method = "GET";
+
+  if (const auto found = bindings_.find(fmt::format("{} {}", method, target.shape));
+      found != bindings_.end()) {
+    // That is how gcloud sends a query that is too long for a URL.
+    const bool body_is_query =
+        override == "GET" &&
+        head.header("content-type").starts_with("application/x-www-form-urlencoded");
+    return std::make_shared<ApiExchange>(found->second, std::move(target), body_is_query, strand);
+  }
+  if (const auto found = documents_.find(target.shape);
+      found != documents_.end() && method == "GET") {
+    return std::make_shared<DocumentExchange>(found->second, strand, budget_);
+  }
+  return NotFound(
+      "no method answers {} at {}; paths of the API look like /v1/projects/PROJECT/topics/ID",
+      Quoted(method), Quoted(head.target.substr(0, head.target.find('?'))));
+}
+
+}  // namespace tidings::rest

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <optional>
+#include <string>
+
+#include "core/reply.h"
+#include "server/rest/json_codec.h"
+
+namespace tidings::rest {
+
+// By HTTP method and Target::shape, as in "POST /v1/projects/*/topics/*:publish".
+using Bindings = absl::flat_hash_map<std::string, Binding>;
+
+// All that the broker serves over plain HTTP: the REST API, on the same handlers as gRPC, and a few
+// documents. Thread-safe once it is set up.
+class Front {
+ public:
+  using Document = std::function<void(Reply<absl::StatusOr<std::string>>)>;
+
+  // `own_host` is as for CheckNotFromWebPage(). Requests for documents count against `budget`.
+  Front(const Bindings& bindings, std::optional<std::string> own_host, ByteBudget& budget);
+
+  // Serves JSON text to a GET of `path`.
+  void AddDocument(const std::string& path, Document document);
+
+  absl::StatusOr<std::shared_ptr<Exchange>> Accept(const HttpHead& head,
+                                                   const std::shared_ptr<Strand>& strand) const;
+
+ private:
+  const Bindings& bindings_;
+  const std::optional<std::string> own_host_;
+  ByteBudget& budget_;
+  absl::flat_hash_map<std::string, Document> documents_;
+};
+
+}  // namespace tidings::rest

@@ -1,0 +1,45 @@
+// One HTTP request and its response, apart from the socket.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "server/rpc/call.h"
+
+namespace tidings::rest {
+
+struct HttpHead {
+  std::string_view method;
+  std::string_view target;
+  // Takes a name in lower case. Gives "" if there is no such header.
+  std::function<std::string_view(std::string_view name)> header;
+};
+
+struct HttpResponse {
+  int status = 200;
+  std::string_view content_type;  // A literal.
+  std::string body;
+};
+
+// The serving of one request whose head has been accepted. Runs on the connection's strand.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+
+  // The body's limit, before and after gzip, and where its memory comes from.
+  virtual std::size_t max_body_bytes() const = 0;
+  virtual ByteBudget& budget() const = 0;
+
+  virtual void Start(rpc::Request body, Callback<HttpResponse> respond) = 0;
+
+  // The server is stopping, or the client has hung up: a long wait must end now.
+  virtual void Hurry() = 0;
+};
+
+// Takes the head and the connection's strand. An error is the response, in Google's JSON form.
+using HttpService = std::function<absl::StatusOr<std::shared_ptr<Exchange>>(
+    const HttpHead&, const std::shared_ptr<Strand>&)>;
+
+}  // namespace tidings::rest

@@ -1,0 +1,263 @@
+#include "server/rest/http_connection.h"
+
+#include <absl/strings/match.h>
+
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <optional>
+
+#include "server/rest/json_codec.h"
+#include "server/rpc/inflate.h"
+
+namespace tidings::rest {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using boost::system::error_code;
+
+constexpr std::size_t kHeadReadBytes = 4 << 10;
+constexpr std::size_t kBodyReadBytes = 256 << 10;
+
+class HttpConnection final : public rpc::Connection,
+                             public std::enable_shared_from_this<HttpConnection> {
+ public:
+  HttpConnection(rpc::Accepted accepted, const Runtime& runtime, const HttpService& service,
+                 const HttpLimits& limits)
+      : socket_(std::move(accepted.socket)),
+        strand_(std::move(accepted.strand)),
+        on_closed_(std::move(accepted.on_closed)),
+        runtime_(runtime),
+        service_(service),
+        limits_(limits) {
+    input_.commit(
+        asio::buffer_copy(input_.prepare(kHeadReadBytes), asio::buffer(accepted.first_bytes)));
+  }
+
+  void Start() override {
+    timer_ = strand_->MakeTimer([this] { CheckDeadline(); });
+    StartRequest();
+  }
+
+  void Drain() override {
+    draining_ = true;
+    if (stage_ == Stage::kIdle || stage_ == Stage::kLingering) Close();
+    if (stage_ == Stage::kServing) exchange_->Hurry();
+  }
+
+  void Close() override {
+    const Stage stage = std::exchange(stage_, Stage::kClosed);
+    if (stage == Stage::kClosed) return;
+    if (stage == Stage::kServing) exchange_->Hurry();
+    exchange_.reset();
+    memory_ = {};
+    timer_.reset();
+    error_code ignored;
+    std::ignore = socket_.close(ignored);
+    on_closed_();
+  }
+
+ private:
+  enum class Stage : std::uint8_t {
+    kIdle,
+    kHead,
+    kWaitingForMemory,
+    kBody,
+    kServing,
+    kResponding,
+    kLingering,
+    kClosed
+  };
+
+  void StartRequest() {
+    parser_.emplace();
+    parser_->header_limit(limits_.max_head_bytes);
+    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());  // Until the route is known.
+    Enter(Stage::kIdle, limits_.idle);
+    Parse();
+  }
+
+  // Waits before it reads, so that `input_` is free meanwhile and an idle client needs no buffer.
+  void Read() {
+    if (std::exchange(reading_, true)) return;
+    if (stage_ != Stage::kBody) input_.shrink_to_fit();
+    socket_.async_wait(rpc::Socket::wait_read, [this, self = shared_from_this()](error_code error) {
+      reading_ = false;
+      const std::size_t room = stage_ == Stage::kBody ? kBodyReadBytes : kHeadReadBytes;
+      if (!error) input_.commit(socket_.read_some(input_.prepare(room), error));
+      error == asio::error::would_block ? Read() : OnRead(error);
+    });
+  }
+
+  void OnRead(error_code error) {
+    if (stage_ == Stage::kServing || stage_ == Stage::kResponding) {
+      // A client that has only closed its sending side still gets its answer.
+      if (error && stage_ == Stage::kServing) exchange_->Hurry();
+    } else if (error) {
+      Close();
+    } else if (stage_ == Stage::kLingering) {
+      input_.clear();
+      Read();
+    } else {
+      Parse();
+    }
+  }
+
+  void Parse() {
+    if (stage_ == Stage::kIdle && input_.size() > 0) Enter(Stage::kHead, limits_.transfer);
+    while (stage_ == Stage::kIdle || stage_ == Stage::kHead || stage_ == Stage::kBody) {
+      if (stage_ == Stage::kHead && parser_->is_header_done()) return OnHead();
+      if (parser_->is_done()) return OnBody();
+      error_code error = http::error::need_more;
+      if (input_.size() > 0) input_.consume(parser_->put(input_.data(), error));
+      // The limit on a head also bounds a chunk's header and the trailers.
+      if (error == http::error::need_more && input_.size() <= limits_.max_head_bytes) return Read();
+      if (error) return Refuse(Malformed(error));
+    }
+  }
+
+  absl::Status Malformed(error_code error) const {
+    if (error == http::error::body_limit) return rpc::RequestTooLarge(exchange_->max_body_bytes());
+    if (error == http::error::header_limit || error == http::error::need_more) {
+      return InvalidArgument("the request's headers are over the limit of {} bytes",
+                             limits_.max_head_bytes);
+    }
+    return InvalidArgument("the request is neither HTTP/1.1 nor gRPC, without TLS: {}",
+                           error.message());
+  }
+
+  void OnHead() {
+    const auto& request = parser_->get();
+    auto exchange =
+        service_({request.method_string(), request.target(),
+                  [&](std::string_view name) -> std::string_view { return request[name]; }},
+                 strand_);
+    if (!exchange.ok()) return Refuse(exchange.status());
+    exchange_ = *std::move(exchange);
+    const std::size_t limit = exchange_->max_body_bytes();
+    const std::size_t length = parser_->content_length().value_or(parser_->chunked() ? limit : 0);
+    if (length > limit) return Refuse(rpc::RequestTooLarge(limit));
+    parser_->body_limit(limit);
+
+    const std::string_view encoding = request[http::field::content_encoding];
+    compressed_ = absl::EqualsIgnoreCase(ToAbsl(encoding), "gzip");
+    if (!compressed_ && !encoding.empty() && encoding != "identity") {
+      return Refuse(InvalidArgument("Content-Encoding is {}; use gzip, or none", Quoted(encoding)));
+    }
+    const std::size_t needed = kHeadReadBytes + (compressed_ ? limit : length);
+    if (Reservation memory(exchange_->budget()); memory.TryGrow(needed))
+      return StartBody(std::move(memory), length);
+    Enter(Stage::kWaitingForMemory, limits_.idle);
+    exchange_->budget().Reserve(
+        needed, OnStrand(strand_, [this, self = shared_from_this(), length](Reservation memory) {
+          if (stage_ == Stage::kWaitingForMemory) StartBody(std::move(memory), length);
+        }));
+  }
+
+  void StartBody(Reservation memory, std::size_t length) {
+    memory_ = std::move(memory);
+    Enter(Stage::kBody, TimeFor(length));
+    if (absl::EqualsIgnoreCase(ToAbsl(parser_->get()[http::field::expect]), "100-continue")) {
+      error_code error;  // Nothing else is unsent, so this fits the socket's buffer.
+      asio::write(socket_, asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), error);
+      if (error) return Close();
+    }
+    Parse();
+  }
+
+  void OnBody() {
+    absl::StatusOr<Bytes> body = Bytes(std::move(parser_->get().body()));
+    if (compressed_) body = rpc::Inflate(body->view(), exchange_->max_body_bytes());
+    if (!body.ok()) return Refuse(body.status());
+    memory_.ShrinkTo(kHeadReadBytes + body->size());
+    stage_ = Stage::kServing;
+    deadline_ = kNever;
+    const std::shared_ptr<Exchange> exchange = exchange_;  // It may respond at once.
+    exchange->Start({*std::move(body), std::move(memory_)},
+                    [this, self = shared_from_this()](HttpResponse response) {
+                      if (stage_ == Stage::kServing) Respond(std::move(response));
+                    });
+    if (stage_ != Stage::kServing) return;
+    if (draining_) return exchange->Hurry();
+    Read();
+  }
+
+  void Refuse(const absl::Status& status) { Respond(ErrorResponse(status)); }
+
+  void Respond(HttpResponse response) {
+    const bool keeps_alive = parser_->is_done() && parser_->keep_alive() && !draining_;
+    exchange_.reset();
+    memory_ = {};
+    response_head_ = fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: "
+        "nosniff\r\nConnection: {}\r\n\r\n",
+        response.status,
+        std::string_view(http::obsolete_reason(static_cast<http::status>(response.status))),
+        response.content_type, response.body.size(), keeps_alive ? "keep-alive" : "close");
+    const bool wants_body =
+        !parser_->is_header_done() || parser_->get().method() != http::verb::head;
+    response_body_ = wants_body ? std::move(response.body) : "";
+    Enter(Stage::kResponding, TimeFor(response_body_.size()));
+    asio::async_write(
+        socket_, std::array{asio::buffer(response_head_), asio::buffer(response_body_)},
+        [this, self = shared_from_this(), keeps_alive](error_code error, std::size_t) {
+          std::string().swap(response_body_);
+          if (error || stage_ == Stage::kClosed || draining_) return Close();
+          keeps_alive ? StartRequest() : Linger();
+        });
+  }
+
+  // Closing with input unread would reset the connection, and the client could lose the response.
+  void Linger() {
+    Enter(Stage::kLingering, limits_.transfer);
+    error_code ignored;
+    std::ignore = socket_.shutdown(rpc::Socket::shutdown_send, ignored);
+    Read();
+  }
+
+  Duration TimeFor(std::size_t bytes) const {
+    return limits_.transfer + std::chrono::seconds(bytes / limits_.lowest_bytes_per_second);
+  }
+
+  void Enter(Stage stage, Duration patience) {
+    stage_ = stage;
+    deadline_ = runtime_.now().instant + patience;
+    timer_->FireBy(deadline_);
+  }
+
+  void CheckDeadline() {
+    if (runtime_.now().instant < deadline_) return timer_->FireBy(deadline_);
+    Close();
+  }
+
+  rpc::Socket socket_;
+  const std::shared_ptr<AsioStrand> strand_;
+  Task on_closed_;
+  const Runtime& runtime_;
+  const HttpService& service_;
+  const HttpLimits& limits_;
+  Stage stage_ = Stage::kIdle;
+  Instant deadline_ = kNever;
+  std::unique_ptr<Timer> timer_;
+  boost::beast::flat_buffer input_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  std::shared_ptr<Exchange> exchange_;
+  Reservation memory_;
+  std::string response_head_;
+  std::string response_body_;
+  bool reading_ = false;
+  bool compressed_ = false;
+  bool draining_ = false;
+};
+
+}  // namespace
+
+rpc::Protocol HttpProtocol(const Runtime& runtime, HttpService service, HttpLimits limits) {
+  return [&runtime, service = std::move(service), limits](rpc::Accepted accepted) {
+    return std::make_shared<HttpConnection>(std::move(accepted), runtime, service, limits);
+  };
+}
+
+}  // namespace tidings::rest

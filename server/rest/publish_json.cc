@@ -1,0 +1,91 @@
+#include "server/rest/publish_json.h"
+
+#include <absl/strings/escaping.h>
+#include <simdjson.h>
+
+#include "core/wire.h"
+#include "google/pubsub/v1/pubsub.pb.h"
+
+namespace tidings::rest {
+namespace {
+
+using google::pubsub::v1::PublishRequest;
+using google::pubsub::v1::PubsubMessage;
+namespace dom = simdjson::dom;
+
+// Encodes messages one at a time, reusing its buffers.
+class MessageEncoder {
+ public:
+  bool Append(dom::element json, std::string& request) {
+    dom::object fields;
+    if (json.get(fields) != simdjson::SUCCESS) return false;
+    data_.clear();
+    rest_.clear();
+    for (const auto [name, value] : fields) {
+      if (!AddField(name, value)) return false;
+    }
+    const std::size_t size = wire::BytesFieldSize(data_.size()) + rest_.size();
+    wire::AppendBytesHeader(request, PublishRequest::kMessagesFieldNumber, size);
+    wire::AppendBytesField(request, PubsubMessage::kDataFieldNumber, data_);
+    request += rest_;
+    return true;
+  }
+
+ private:
+  bool AddField(std::string_view name, dom::element value) {
+    if (name == "attributes") return AddAttributes(value);
+    std::string_view text;
+    if (value.get(text) != simdjson::SUCCESS) return false;
+    if (name == "data")
+      return absl::Base64Unescape(ToAbsl(text), &data_) ||
+             absl::WebSafeBase64Unescape(ToAbsl(text), &data_);
+    if (name != "orderingKey" && name != "ordering_key") return false;
+    wire::AppendBytesField(rest_, PubsubMessage::kOrderingKeyFieldNumber, text);
+    return true;
+  }
+
+  bool AddAttributes(dom::element json) {
+    dom::object attributes;
+    if (json.get(attributes) != simdjson::SUCCESS) return false;
+    for (const auto [key, value] : attributes) {
+      std::string_view text;
+      if (value.get(text) != simdjson::SUCCESS) return false;
+      wire::AppendMapEntry(rest_, PubsubMessage::kAttributesFieldNumber, key, text);
+    }
+    return true;
+  }
+
+  std::string data_;
+  std::string rest_;
+};
+
+std::optional<Bytes> DecodeWith(dom::parser& parser, std::string_view topic,
+                                std::string_view json) {
+  dom::object body;
+  dom::array messages;
+  if (parser.parse(json.data(), json.size()).get(body) != simdjson::SUCCESS ||
+      body["messages"].get(messages) != simdjson::SUCCESS || body.size() != 1) {
+    return std::nullopt;
+  }
+  std::string request;
+  request.reserve(topic.size() + json.size() * 3 / 4);
+  wire::AppendBytesField(request, PublishRequest::kTopicFieldNumber, topic);
+  MessageEncoder encoder;
+  for (const dom::element message : messages) {
+    if (!encoder.Append(message, request)) return std::nullopt;
+  }
+  // The cache keeps this buffer, and counts only what is used of it.
+  if (request.capacity() > request.size() + request.size() / 8) request.shrink_to_fit();
+  return Bytes(std::move(request));
+}
+
+}  // namespace
+
+std::optional<Bytes> DecodePlainPublish(std::string_view topic, std::string_view json) {
+  constexpr std::size_t kMaxKeptParserBytes = 1 << 20;
+  thread_local dom::parser kept;
+  dom::parser for_large;
+  return DecodeWith(json.size() <= kMaxKeptParserBytes ? kept : for_large, topic, json);
+}
+
+}  // namespace tidings::rest

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "server/schema/misfit.h"
+#include "server/schema/proto_tables.h"
+
+namespace tidings {
+
+// Whether `data` parses as `message`, with its required fields. Unknown fields pass.
+//
+// The verdict is libprotobuf's, except that nothing is merged: if a submessage is sent twice, each
+// copy needs the required fields.
+bool FitsProtoBinary(const ProtoMessage& message, std::string_view data, Misfit& misfit);
+
+}  // namespace tidings

@@ -1,0 +1,116 @@
+#include "server/schema/proto_parser.h"
+
+#include <google/protobuf/compiler/parser.h>
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/stubs/logging.h>
+
+#include <string>
+
+#include "core/status.h"
+#include "server/schema/limits.h"
+
+namespace tidings {
+namespace {
+
+namespace pb = google::protobuf;
+
+// Keeps the first error from any stage of reading a definition.
+class FirstProtoError : public pb::io::ErrorCollector, public pb::DescriptorPool::ErrorCollector {
+ public:
+  // Lines and columns arrive counted from zero.
+  void AddError(int line, int column, const std::string& message) override {
+    Keep(fmt::format("line {}, column {}", line + 1, column + 1), message);
+  }
+
+  void AddError(const std::string& /*file*/, const std::string& element,
+                const pb::Message* descriptor, ErrorLocation part,
+                const std::string& message) override {
+    if (!status_.ok()) return;
+    int line = 0;
+    int column = 0;
+    if (locations_.Find(descriptor, part, &line, &column)) {
+      AddError(line, column, message);
+    } else {
+      Keep(Quoted(element), message);
+    }
+  }
+
+  pb::compiler::SourceLocationTable& locations() { return locations_; }
+  const absl::Status& status() const { return status_; }
+
+ private:
+  void Keep(std::string_view place, std::string_view message) {
+    constexpr std::size_t kMaxMessageBytes = 600;  // It can quote any amount of the definition.
+    status_.Update(InvalidArgument("definition has an error at {}: {}", place,
+                                   message.substr(0, kMaxMessageBytes)));
+  }
+
+  pb::compiler::SourceLocationTable locations_;
+  absl::Status status_;
+};
+
+// The library trusts its input: it recurses at each brace, and compares each reserved or extension
+// range with all the others. This pass refuses what would exhaust it.
+void CheckProtoTokens(std::string_view definition, FirstProtoError& errors) {
+  constexpr int kMaxBraces = 30;
+  constexpr int kMaxRanges = 1000;
+  pb::io::ArrayInputStream input(definition.data(), static_cast<int>(definition.size()));
+  pb::io::Tokenizer tokens(&input, &errors);
+  int braces = 0;
+  int ranges = 0;
+  bool in_ranges = false;
+  while (errors.status().ok() && tokens.Next()) {
+    const pb::io::Tokenizer::Token& token = tokens.current();
+    const auto refuse = [&](std::string_view what, std::size_t limit) {
+      errors.AddError(token.line, token.column, fmt::format("use at most {} {}", limit, what));
+    };
+    if (token.text == "{" && ++braces > kMaxBraces) refuse("levels of nesting", kMaxBraces);
+    if (token.text == "}" && braces > 0) --braces;
+    if (token.text == "reserved" || token.text == "extensions") in_ranges = true;
+    if (in_ranges && (token.text == "," || token.text == ";") && ++ranges > kMaxRanges) {
+      refuse("reserved and extension ranges", kMaxRanges);
+    }
+    if (token.text == ";") in_ranges = false;
+    if (token.type == pb::io::Tokenizer::TYPE_IDENTIFIER &&
+        token.text.size() > kMaxSchemaNameBytes) {
+      refuse("characters in a name", kMaxSchemaNameBytes);
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<const pb::Descriptor*> ParseProtoDefinition(std::string_view definition,
+                                                           pb::DescriptorPool& pool) {
+  const pb::LogSilencer silencer;  // The library's warnings about a user's file are not our log's.
+  FirstProtoError errors;
+  CheckProtoTokens(definition, errors);
+  TIDINGS_RETURN_IF_ERROR(errors.status());
+
+  pb::io::ArrayInputStream input(definition.data(), static_cast<int>(definition.size()));
+  pb::io::Tokenizer tokens(&input, &errors);
+  pb::compiler::Parser parser;
+  parser.RecordErrorsTo(&errors);
+  parser.RecordSourceLocationsTo(&errors.locations());
+  pb::FileDescriptorProto file;
+  parser.Parse(&tokens, &file);
+  TIDINGS_RETURN_IF_ERROR(errors.status());
+
+  if (file.dependency_size() > 0) {
+    return InvalidArgument("definition imports {}; define all its types inside the message instead",
+                           Quoted(file.dependency(0)));
+  }
+  if (file.message_type_size() != 1) {
+    return InvalidArgument("definition has {} top-level messages; have one, and nest any others",
+                           file.message_type_size());
+  }
+  file.set_name("definition");
+  file.clear_source_code_info();
+  const pb::FileDescriptor* built = pool.BuildFileCollectingErrors(file, &errors);
+  TIDINGS_RETURN_IF_ERROR(errors.status());
+  return built->message_type(0);
+}
+
+}  // namespace tidings
