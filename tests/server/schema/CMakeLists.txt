@@ -1,0 +1,1 @@
+tidings_test(schema tidings_schema protobuf::libprotobuf)
