@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/status.h"
-#include "server/schema/limits.h"
+#include "server/schema/proto_complexity.h"
 
 namespace tidings {
 namespace {
@@ -51,42 +51,13 @@ class FirstProtoError : public pb::io::ErrorCollector, public pb::DescriptorPool
   absl::Status status_;
 };
 
-// The library trusts its input: it recurses at each brace, and compares each reserved or extension
-// range with all the others. This pass refuses what would exhaust it.
-void CheckProtoTokens(std::string_view definition, FirstProtoError& errors) {
-  constexpr int kMaxBraces = 30;
-  constexpr int kMaxRanges = 1000;
-  pb::io::ArrayInputStream input(definition.data(), static_cast<int>(definition.size()));
-  pb::io::Tokenizer tokens(&input, &errors);
-  int braces = 0;
-  int ranges = 0;
-  bool in_ranges = false;
-  while (errors.status().ok() && tokens.Next()) {
-    const pb::io::Tokenizer::Token& token = tokens.current();
-    const auto refuse = [&](std::string_view what, std::size_t limit) {
-      errors.AddError(token.line, token.column, fmt::format("use at most {} {}", limit, what));
-    };
-    if (token.text == "{" && ++braces > kMaxBraces) refuse("levels of nesting", kMaxBraces);
-    if (token.text == "}" && braces > 0) --braces;
-    if (token.text == "reserved" || token.text == "extensions") in_ranges = true;
-    if (in_ranges && (token.text == "," || token.text == ";") && ++ranges > kMaxRanges) {
-      refuse("reserved and extension ranges", kMaxRanges);
-    }
-    if (token.text == ";") in_ranges = false;
-    if (token.type == pb::io::Tokenizer::TYPE_IDENTIFIER &&
-        token.text.size() > kMaxSchemaNameBytes) {
-      refuse("characters in a name", kMaxSchemaNameBytes);
-    }
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<const pb::Descriptor*> ParseProtoDefinition(std::string_view definition,
                                                            pb::DescriptorPool& pool) {
   const pb::LogSilencer silencer;  // The library's warnings about a user's file are not our log's.
   FirstProtoError errors;
-  CheckProtoTokens(definition, errors);
+  CheckProtoComplexity(definition, errors);
   TIDINGS_RETURN_IF_ERROR(errors.status());
 
   pb::io::ArrayInputStream input(definition.data(), static_cast<int>(definition.size()));

@@ -1,5 +1,6 @@
 #include <string>
 
+#include "tests/server/schema/avro_definitions.h"
 #include "tests/server/schema/verdicts.h"
 
 namespace tidings {
@@ -13,29 +14,6 @@ std::string AvroVerdict(std::string_view definition) {
   return DefinitionVerdict(SchemaType::kAvro, definition);
 }
 
-std::string Record(std::string_view fields, std::string_view name = "Order") {
-  return fmt::format(R"({{"type": "record", "name": "{}", "fields": [{}]}})", name, fields);
-}
-
-std::string Field(std::string_view name, std::string_view type, std::string_view more = "") {
-  return fmt::format(R"({{"name": "{}", "type": {}{}}})", name, type, more);
-}
-
-std::string ArrayOf(std::string_view type) {
-  return fmt::format(R"({{"type": "array", "items": {}}})", type);
-}
-
-// Each of `levels` records holds the one before it twice, so the last has 2^levels leaves.
-std::string DoublingRecords(int levels, std::string_view leaf) {
-  std::string type = Record(Field("leaf", leaf), "R0");
-  for (int i = 1; i <= levels; ++i) {
-    type = Record(Field("a", type) + "," + Field("b", fmt::format(R"("R{}")", i - 1)),
-                  fmt::format("R{}", i));
-  }
-  return type;
-}
-
-const std::string kLinkedList = Record(Field("next", R"(["null", "Node"])"), "Node");
 const std::string kOrderWithItems =
     Record(Field("items", ArrayOf(Record(Field("price", R"("int")"), "Item"))));
 
@@ -220,85 +198,15 @@ TEST_CASE("Countless values that take no bytes take no time") {
 }
 
 TEST_CASE("Wide records and large messages are checked in full") {
-  std::string fields = Field("last", R"("string")");
+  std::string fields = Field("text", R"("string")");
   std::string members;
   for (int i = 0; i < 1000; ++i) {
-    fields = Field(fmt::format("f{}", i), R"("int")") + "," + fields;
+    fields += "," + Field(fmt::format("f{}", 999 - i), R"("int")");
     members += fmt::format(R"("f{}": 1, )", i);
   }
   const SchemaUnderTest wide = Avro(Record(fields));
-  CHECK(wide.Json("{" + members + R"("last": ")" + Repeated("a", 1'000'000) + R"("})") == "OK");
-  CHECK(wide.Json("{" + members + R"("other": 1})") == "Order.last: is missing");
-}
-
-TEST_CASE("An Avro change must resolve in both directions") {
-  const std::string id = Field("id", R"("int")");
-  const std::string note = Field("note", R"("string")");
-  const auto holding = [](const std::string& type) { return Record(Field("x", type)); };
-  const auto suit = [&](const std::string& rest) {
-    return holding(R"({"type": "enum", "name": "Suit", "symbols": )" + rest + "}");
-  };
-  const auto decimal = [&](const std::string& rest) {
-    return holding(R"({"type": "bytes", "logicalType": "decimal", )" + rest + "}");
-  };
-  const auto [one, other, words] = GENERATE_REF(table<std::string, std::string, std::string>({
-      {Record(id), Record(id), "OK"},
-      {Record(id), Record(id + "," + Field("note", R"("string")", R"(, "default": "")")), "OK"},
-      {Record(id), Record(id + "," + note), "Order.note: the field was"},
-      {Record(id + "," + note), Record(note + "," + id), "OK"},
-      {Record(Field("id", R"("int")", R"(, "default": 1)")),
-       Record(Field("id", R"("int")", R"(, "default": 2, "doc": "Its number")")), "OK"},
-      {holding(R"("int")"), holding(R"("long")"), "Order.x: the type changed from"},
-      {holding(ArrayOf(R"("float")")), holding(ArrayOf(R"("double")")), "Order.x: the type"},
-      {holding(R"("string")"), holding(R"("bytes")"), "OK"},
-      {Record(id), Record(id, "Sale"), "give the old name as an alias"},
-      {Record(id),
-       R"({"type": "record", "name": "Sale", "aliases": ["Order"], "fields": [)" + id + "]}", "OK"},
-      {Record(id, "x.Order"), Record(id, "y.Order"), "OK"},
-      {Record(id), Record(Field("key", R"("int")", R"(, "aliases": ["id"])")),
-       "Order.id: the field"},
-      {Record(Field("id", R"("int")", R"(, "default": 0)")),
-       Record(Field("key", R"("int")", R"(, "aliases": ["id"])")), "OK"},
-      {suit(R"(["A"])"), suit(R"(["A", "B"], "default": "A")"), "Order.x: symbol B was"},
-      {suit(R"(["A"], "default": "A")"), suit(R"(["A", "B"])"), "OK"},
-      {holding(R"("int")"), holding(R"(["null", "int"])"), "revision allows null"},
-      {holding(R"(["int", "null"])"), holding(R"(["null", "int"])"), "OK"},
-      {holding(R"({"type": "fixed", "name": "F", "size": 1})"),
-       holding(R"({"type": "fixed", "name": "F", "size": 2})"), "fixed F of 2 bytes"},
-      {decimal(R"("precision": 4)"), decimal(R"("precision": 5)"), "decimal(5, 0)"},
-      {decimal(R"("precision": 4)"), decimal(R"("precision": 4, "scale": 2)"), "decimal(4, 2)"},
-      {decimal(R"("precision": 4)"), decimal(R"("precision": 4, "scale": 0)"), "OK"},
-      {kLinkedList, kLinkedList, "OK"},
-      {DoublingRecords(60, R"("string")"), DoublingRecords(60, R"("bytes")"), "OK"},
-      {DoublingRecords(60, R"("int")"), DoublingRecords(60, R"("long")"), "R0.leaf"},
-  }));
-  CAPTURE(one, other);
-  CHECK_THAT(Avro(one).ChangedTo(Avro(other)), Contains(words));
-  CHECK_THAT(Avro(other).ChangedTo(Avro(one)), Contains(words));
-}
-
-TEST_CASE("A refused Avro change is told from the old revision to the new") {
-  const SchemaUnderTest narrow = Avro(Record(Field("id", R"("int")")));
-  CHECK(narrow.ChangedTo(Avro(Record(Field("id", R"("long")")))) ==
-        "Order.id: the type changed from int to long");
-  CHECK_THAT(narrow.ChangedTo(Avro(Record(""))), StartsWith("Order.id: the field was removed"));
-  CHECK_THAT(Avro(Record("")).ChangedTo(narrow), StartsWith("Order.id: the field was added"));
-}
-
-TEST_CASE("Comparing stops when every type pairs with every other") {
-  // Rings of namesakes whose lengths are coprime meet in every possible pair.
-  const auto ring = [](int length) {
-    std::string fields;
-    for (int i = 0; i < length; ++i) {
-      const std::string back = i == 0 ? R"(".R")" : fmt::format(R"("n{}.R")", i - 1);
-      fields += Field(fmt::format("f{}", i), Record(Field("next", back), fmt::format("n{}.R", i)),
-                      R"(,"default":0)") +
-                ",";
-    }
-    return Avro(Record(fields + Field("next", fmt::format(R"("n{}.R")", length - 1)), "R"));
-  };
-  CHECK(ring(10).ChangedTo(ring(11)) == "OK");
-  CHECK_THAT(ring(1500).ChangedTo(ring(1501)), Contains("too intricate"));
+  CHECK(wide.Json("{" + members + R"("text": ")" + Repeated("a", 1'000'000) + R"("})") == "OK");
+  CHECK(wide.Json("{" + members + R"("other": 1})") == "Order.text: is missing");
 }
 
 }  // namespace

@@ -27,6 +27,14 @@ TEST_CASE("A Protobuf definition is one message in proto2 or proto3") {
   CHECK(ProtoVerdict("\xEF\xBB\xBFsyntax = \"proto3\";\r\npackage a.b;\r\nenum E { Z = 0; }\r\n"
                      "option java_package = \"c\";\r\nmessage M { optional E e = 1; }\r\n") ==
         "OK");
+  std::string look_alikes;
+  for (int i = 1; i <= 100; ++i) {
+    look_alikes += fmt::format(
+        "message M{0} {{ optional bool a = 1; }} "
+        "optional M{0} m{0} = {0} [deprecated = true];",
+        i);
+  }
+  CHECK(ProtoVerdict(Proto3(look_alikes)) == "OK");
 
   const auto [definition, words] = GENERATE(table<std::string, std::string>({
       {"syntax = \"proto3\";\r\nmessage M {\r\n  int32 id 1;\r\n}", "line 3, column 12"},
@@ -41,6 +49,7 @@ TEST_CASE("A Protobuf definition is one message in proto2 or proto3") {
       {"package " + Repeated("a.", 100'000) + "a; message M {}", "definition has an error"},
       {"message " + Repeated("M", 256) + " {}", "at most 255 characters"},
       {Proto3("reserved " + Repeated("1,", 100'000) + "1;"), "at most 1000 reserved"},
+      {Proto3(Repeated("optional bool a = 1;", 10'000)), "give each field its own name"},
       {Proto3(Repeated(" ", kMaxSchemaDefinitionBytes)), "use at most 307200"},
   }));
   CHECK_THAT(ProtoVerdict(definition), Contains(words));
