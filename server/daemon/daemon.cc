@@ -103,6 +103,9 @@ absl::Status RunDaemon(const Settings& settings) {
     front.AddDocument(
         path, [](Reply<absl::StatusOr<std::string>> reply) { reply("{\"status\": \"ok\"}\n"); });
   }
+  front.AddDocument("/.well-known/openid-configuration",
+                    std::bind_front(&TokenSigner::DiscoveryDocument, &signer));
+  front.AddDocument("/.well-known/jwks.json", std::bind_front(&TokenSigner::Jwks, &signer));
   rpc::Server server(runtime,
                      rpc::GrpcProtocol(runtime, std::bind_front(&MethodTable::Find, &methods),
                                        budgets.waiting_room),

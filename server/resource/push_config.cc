@@ -16,7 +16,7 @@ absl::Status CheckEndpoint(const std::string& url) {
                            kMaxEndpointBytes);
   }
   const absl::Status allowed = net::CheckUrl(net::OutboundPolicy(), url);
-  if (allowed.ok()) return allowed;
+  if (allowed.ok()) return absl::OkStatus();
   return InvalidArgument("push_config.push_endpoint is refused: {}", MessageOf(allowed));
 }
 

@@ -15,8 +15,11 @@ class Broker {
     this.storageFlags = dev ? ['--dev'] : ['--data-dir', this.dataDir];
   }
 
-  async start() {
-    this.daemon = this.scope.spawnDaemon([...this.storageFlags, '--listen', this.address]);
+  async start(flags = [], environment = {}) {
+    this.daemon = this.scope.spawnDaemon(
+      [...this.storageFlags, '--listen', this.address, ...flags],
+      environment,
+    );
     this.address = await this.daemon.address();
     this.api?.reconnect();
     this.api ??= this.connect();

@@ -116,7 +116,9 @@ TEST_CASE("A resource has at most 64 labels") {
 
 TEST_CASE("An unknown option is refused with the options of that kind of resource") {
   CHECK_THAT(Labelling(kTopic, "tidings-dedupe", "1h"), IsInvalid("known: tidings-dedup-window"));
-  CHECK_THAT(Labelling(kSubscription, kDedupWindowLabel, "1h"), IsInvalid("known: none"));
+  CHECK_THAT(Labelling(kSnapshot, kDedupWindowLabel, "1h"), IsInvalid("known: none"));
+  CHECK(Labelling(kSubscription, kPushFormatLabel, "cloudevents") == "OK");
+  CHECK_THAT(Labelling(kSubscription, kPushFormatLabel, "xml"), IsInvalid("use cloudevents"));
 }
 
 TEST_CASE("The de-duplication window is ten minutes unless a label sets it") {

@@ -1,0 +1,1 @@
+tidings_test(net tidings_net)

@@ -1,0 +1,1 @@
+tidings_test(sinks tidings_sinks)
