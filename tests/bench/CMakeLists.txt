@@ -24,7 +24,7 @@ function(bench_driver name)
   add_dependencies(bench_drivers load-${name})
 endfunction()
 
-bench_driver(pubsub PkgConfig::bench_grpc)
+bench_driver(pubsub PkgConfig::bench_grpc absl::strings)
 bench_driver(nats)
 bench_driver(redis)
 bench_driver(rabbit PkgConfig::bench_amqp)

@@ -4,8 +4,11 @@ import argparse
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from .servers import TARGETS, TIDINGS
-from .workloads import FEATURES, WORKLOADS, Flags
+from .servers import EMULATOR, TARGETS, TIDINGS
+from .workloads import FEATURES, PUSH, WORKLOADS, Flags
+
+_PULL_WORKLOADS = [name for name in WORKLOADS if name != PUSH]
+_PUSH_TARGETS = [TIDINGS, EMULATOR]
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,17 @@ def parse_arguments() -> Arguments:
         parser.error(f"--features runs {TIDINGS} alone; leave out --targets")
     if given.features and set(given.workloads or []) - set(FEATURES):
         parser.error(f"--features takes these workloads only: {', '.join(FEATURES)}")
+    if given.push:
+        if given.features or given.workloads or set(given.targets or []) - set(_PUSH_TARGETS):
+            parser.error(f"--push has its own workload, for {' and '.join(_PUSH_TARGETS)} only")
+        given.workloads = [PUSH]
+        given.targets = given.targets or _PUSH_TARGETS
 
     def flags(*names: str) -> Flags:
         return {name.replace("_", "-"): value for name in names if (value := getattr(given, name))}
 
     return Arguments(
-        workloads=given.workloads or (list(FEATURES) if given.features else list(WORKLOADS)),
+        workloads=given.workloads or (list(FEATURES) if given.features else _PULL_WORKLOADS),
         targets=given.targets or ([TIDINGS] if given.features else list(TARGETS)),
         features=given.features,
         runs=given.runs,
@@ -56,9 +64,10 @@ def _make_parser() -> argparse.ArgumentParser:
         "name other programs to run. Data goes under TMPDIR: use a real disk with 5 GB free.",
     )
     add = parser.add_argument
-    add("--workloads", type=_list_of(WORKLOADS), metavar="A,B", help=_any_of(WORKLOADS))
+    add("--workloads", type=_list_of(_PULL_WORKLOADS), metavar="A,B", help=_any_of(_PULL_WORKLOADS))
     add("--targets", type=_list_of(TARGETS), metavar="A,B", help=_any_of(TARGETS))
     add("--features", action="store_true", help="Tidings alone: each feature against plain")
+    add("--push", action="store_true", help="Tidings and the emulator push to an HTTP endpoint")
     add("--runs", type=int, default=1, help="runs of each; medians are shown (default 1)")
     add("--seconds", type=float, help="longest time to publish (default 5; backlog 30)")
     add("--count", type=int, help="most messages to publish")

@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 Flags = dict[str, bool | int | float | str]
 
+# Only Pub/Sub servers can run this workload, so it is left to --push.
+PUSH = "push"
+
 # `count` keeps a run's payload at about 4 GB or less.
 WORKLOADS: dict[str, Flags] = {
     "small": {
@@ -55,6 +58,14 @@ WORKLOADS: dict[str, Flags] = {
         "count": 2_000_000,
         "window": 50_000,
         "seconds": 30,
+    },
+    PUSH: {
+        "push": True,
+        "size": 1024,
+        "batch": 100,
+        "inflight": 16,
+        "count": 1_000_000,
+        "max-lag": 10_000,
     },
 }
 

@@ -19,6 +19,7 @@ void Features::AddFlags(CommandLine& flags) {
   flags.Add("--filter", filter, "A filter on an attribute that every message matches");
   flags.Add("--dead-letter", dead_letter, "A dead-letter policy, whose topic has a subscription");
   flags.Add("--dedup", dedup, "A unique tidings-dedup-id on each message");
+  flags.Add("--push", push, "One push subscription, to an HTTP endpoint in this process");
 }
 
 std::uint64_t Features::AttributeCount() const {

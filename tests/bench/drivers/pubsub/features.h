@@ -20,6 +20,7 @@ struct Features {
   bool filter = false;
   bool dead_letter = false;
   bool dedup = false;
+  bool push = false;
 
   void AddFlags(CommandLine& flags);
 

@@ -1,6 +1,7 @@
 // The google.pubsub.v1 driver, for Tidings and Google's emulator. It shares no code with Tidings:
 // it uses gRPC's generic stub, on one event-loop thread.
 
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "tests/bench/drivers/load/run.h"
 #include "tests/bench/drivers/pubsub/features.h"
 #include "tests/bench/drivers/pubsub/publisher.h"
+#include "tests/bench/drivers/pubsub/push_endpoint.h"
 #include "tests/bench/drivers/pubsub/resources.h"
 #include "tests/bench/drivers/pubsub/subscriber.h"
 
@@ -19,7 +21,9 @@ namespace {
   const OrderingKeys keys(features.keys, options.batch);
   EventLoop loop;
   Channel channel(options, loop);
-  if (options.publishes) CreateResources(options, features, channel, loop);
+  std::optional<PushEndpoint> endpoint;
+  const std::string push_url = features.push ? endpoint.emplace(run, keys).url() : "";
+  if (options.publishes) CreateResources(options, features, push_url, channel, loop);
   Publisher publisher(run, features, keys, channel, loop);
   Subscriber subscriber(run, features, keys, loop);
   if (options.publishes) subscriber.AwaitStreams();
@@ -47,6 +51,9 @@ namespace {
   }
   if (features.ordered() && features.sharded()) {
     Fail("order across shards cannot be verified; use --keys or --shards, not both");
+  }
+  if (features.push && (options.subscriptions != 1 || !options.publishes || !options.consumes)) {
+    Fail("--push needs one subscription, and a run that both publishes and consumes");
   }
   // A key's next messages wait for the acks of its last ones.
   if (features.ordered()) options.ack_delay_ms = 0;

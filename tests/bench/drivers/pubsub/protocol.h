@@ -26,11 +26,16 @@ struct Topic {
 struct Subscription {
   static constexpr int kName = 1;
   static constexpr int kTopic = 2;
+  static constexpr int kPushConfig = 4;
   static constexpr int kAckDeadlineSeconds = 5;
   static constexpr int kEnableMessageOrdering = 10;
   static constexpr int kFilter = 12;
   static constexpr int kDeadLetterPolicy = 13;
   static constexpr int kEnableExactlyOnceDelivery = 16;
+};
+
+struct PushConfig {
+  static constexpr int kPushEndpoint = 1;
 };
 
 struct DeadLetterPolicy {

@@ -30,7 +30,8 @@ std::string EncodePlainSubscription(const std::string& path, const std::string& 
 }
 
 std::string EncodeSubscription(const Options& options, const Features& features,
-                               std::uint64_t index, std::uint64_t shard) {
+                               const std::string& push_url, std::uint64_t index,
+                               std::uint64_t shard) {
   std::string subscription =
       EncodePlainSubscription(SubscriptionPath(options, index, shard), TopicPath(options));
   if (features.ordered()) AppendInteger(subscription, Subscription::kEnableMessageOrdering, 1);
@@ -42,6 +43,11 @@ std::string EncodeSubscription(const Options& options, const Features& features,
     AppendBytes(policy, DeadLetterPolicy::kDeadLetterTopic, DeadLetterTopicPath(options));
     AppendInteger(policy, DeadLetterPolicy::kMaxDeliveryAttempts, kMaxDeliveryAttempts);
     AppendBytes(subscription, Subscription::kDeadLetterPolicy, policy);
+  }
+  if (!push_url.empty()) {
+    std::string config;
+    AppendBytes(config, PushConfig::kPushEndpoint, push_url);
+    AppendBytes(subscription, Subscription::kPushConfig, config);
   }
   if (features.exactly_once) {
     AppendInteger(subscription, Subscription::kEnableExactlyOnceDelivery, 1);
@@ -73,8 +79,8 @@ std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
   return shard == 0 ? path : fmt::format("{}-{}", path, shard);
 }
 
-void CreateResources(const Options& options, const Features& features, Channel& channel,
-                     EventLoop& loop) {
+void CreateResources(const Options& options, const Features& features, const std::string& push_url,
+                     Channel& channel, EventLoop& loop) {
   std::vector<std::string> topics{EncodeTopic(TopicPath(options))};
   std::vector<std::string> subscriptions;
   if (features.dead_letter) {
@@ -84,7 +90,7 @@ void CreateResources(const Options& options, const Features& features, Channel& 
   }
   for (std::uint64_t index = 0; index < options.subscriptions; ++index) {
     for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
-      subscriptions.push_back(EncodeSubscription(options, features, index, shard));
+      subscriptions.push_back(EncodeSubscription(options, features, push_url, index, shard));
     }
   }
   CallPipelined(channel, loop, method::kCreateTopic, topics);

@@ -15,8 +15,9 @@ std::string TopicPath(const Options& options);
 std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
                              std::uint64_t shard);
 
-// Creates the run's topics and subscriptions, and returns once they all exist.
-void CreateResources(const Options& options, const Features& features, Channel& channel,
-                     EventLoop& loop);
+// Creates the run's topics and subscriptions, and returns once they all exist. `push_url` is
+// empty for pull.
+void CreateResources(const Options& options, const Features& features, const std::string& push_url,
+                     Channel& channel, EventLoop& loop);
 
 }  // namespace tidings::bench::pubsub

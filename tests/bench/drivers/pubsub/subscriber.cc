@@ -20,7 +20,7 @@ Subscriber::Subscriber(Run& run, const Features& features, const OrderingKeys& k
                        EventLoop& loop)
     : run_(run), features_(features), loop_(loop) {
   const Options& options = run.options();
-  if (!options.consumes) return;
+  if (!options.consumes || features.push) return;
   while (channels_.size() < features.connections) channels_.emplace_back(options, loop);
   for (std::uint64_t subscription = 0; subscription < options.subscriptions; ++subscription) {
     DeliveryCheck& check = checks_.emplace_back(run, features, keys, subscription);

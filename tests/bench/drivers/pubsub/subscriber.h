@@ -17,7 +17,7 @@ namespace tidings::bench::pubsub {
 // Receives, verifies and acks the messages of all the run's subscriptions. It lives on the loop.
 class Subscriber {
  public:
-  // Starts opening the streams, unless the run only publishes.
+  // Starts opening the streams, unless the run only publishes or is pushed to.
   Subscriber(Run& run, const Features& features, const OrderingKeys& keys, EventLoop& loop);
 
   // Runs the loop until the server has had time to attach every stream.
