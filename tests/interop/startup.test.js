@@ -1,6 +1,6 @@
 // Where settings come from, and how the daemon refuses to start.
 import assert from 'node:assert/strict';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
 import { brokerTest } from './support/broker.js';
@@ -131,4 +131,11 @@ scopedTest('an address beyond loopback is not bound without --insecure', async (
   const insecure = scope.spawnDaemon([...flags, '--insecure']);
   assert.equal(await insecure.ended(), 1);
   assert.match(insecure.stderr, /in use/);
+});
+
+scopedTest('the manual lists the settings that the daemon has', async (scope) => {
+  const daemon = scope.spawnDaemon(['--settings-reference']);
+  assert.equal(await daemon.ended(), 0, daemon.stderr);
+  const manual = readFileSync(new URL('../../docs/running.md', import.meta.url), 'utf8');
+  assert.equal(/^\| Flag \|[^]*?\n(?=\n)/m.exec(manual)[0], daemon.stdout);
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 
-import { TIDINGSD } from './settings.js';
+import { SANITIZED, TIDINGSD } from './settings.js';
 import { until } from './waiting.js';
 
 const BANNER = /^ {2}export PUBSUB_EMULATOR_HOST=(127\.0\.0\.1:\d+)\n/m;
@@ -11,6 +11,9 @@ const SANITIZER_REPORT = /\w+Sanitizer|runtime error:/;
 const INHERITED_ENVIRONMENT = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('TIDINGS_')),
 );
+
+// On a small machine the default is one thread, which would hide races from the sanitizers.
+const THREADS = SANITIZED ? { TIDINGS_THREADS: '3' } : {};
 
 // One run of tidingsd. Every way of ending it fails if a sanitizer reported anything.
 export class Daemon {
@@ -23,7 +26,7 @@ export class Daemon {
   constructor(flags, { cwd, env }) {
     this.#child = spawn(TIDINGSD, flags, {
       cwd,
-      env: { ...INHERITED_ENVIRONMENT, ...env },
+      env: { ...INHERITED_ENVIRONMENT, ...THREADS, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });
     this.#child.stdout.on('data', (text) => (this.stdout += text));
