@@ -36,9 +36,9 @@ export class Api extends Connection {
   }
 
   // Makes a topic and a subscription to it.
-  async addQueue(id = 'orders') {
+  async addQueue(id = 'orders', subscriptionFields = {}) {
     const topic = await this.addTopic(id);
-    return { topic, subscription: await this.addSubscription(id, topic) };
+    return { topic, subscription: await this.addSubscription(id, topic, subscriptionFields) };
   }
 
   // Publishes any number of payloads, in order, and returns their ids.
@@ -92,6 +92,10 @@ export class Api extends Connection {
   modack(subscription, received, ackDeadlineSeconds) {
     const ackIds = ackIdsOf(received);
     return this.rpc.ModifyAckDeadline({ subscription, ackIds, ackDeadlineSeconds });
+  }
+
+  nack(subscription, received) {
+    return this.modack(subscription, received, 0);
   }
 
   // Opens a StreamingPull call, with pings on unless `fields` says otherwise.
