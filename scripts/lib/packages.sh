@@ -17,5 +17,8 @@ TEST_PACKAGES=("${DAEMON_PACKAGES[@]}" catch2 librapidcheck-dev libgrpc++-dev li
 GO_CLIENT_PACKAGES=(golang-go golang-google-cloud-dev)
 CPP_CLIENT_CONDA_PACKAGES=(libgoogle-cloud-pubsub-devel=3)
 
+# gcloud and OpenTofu, for the same. With the provider they take 1.3 GB.
+ADMIN_TOOL_CONDA_PACKAGES=(google-cloud-sdk opentofu terraform-provider-google)
+
 LINT_PACKAGES=("${TEST_PACKAGES[@]}" git clang-format-19 clang-tidy-19 shellcheck mypy golang-go)
 LINT_CONDA_PACKAGES=(ruff)
