@@ -1,7 +1,7 @@
 #include "server/rpc/inflate.h"
 
-#include <google/protobuf/io/gzip_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 namespace tidings::rpc {
 
@@ -10,17 +10,27 @@ absl::Status RequestTooLarge(std::size_t limit) {
                          limit);
 }
 
+// Protobuf's GzipInputStream will not do: it takes a truncated stream for a whole one.
 absl::StatusOr<Bytes> Inflate(std::string_view compressed, std::size_t limit) {
-  google::protobuf::io::ArrayInputStream input(compressed.data(),
-                                               static_cast<int>(compressed.size()));
-  google::protobuf::io::GzipInputStream gzip_or_zlib(&input);
+  constexpr int kGzipOrZlib = MAX_WBITS + 32;
+  constexpr std::size_t kStepBytes = 16 << 10;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(compressed.data()),
+                  .avail_in = static_cast<uInt>(compressed.size())};
+  int result = inflateInit2(&stream, kGzipOrZlib);
   std::string plain;
-  const void* part = nullptr;
-  for (int size = 0; gzip_or_zlib.Next(&part, &size);) {
-    plain.append(static_cast<const char*>(part), static_cast<std::size_t>(size));
-    if (plain.size() > limit) return RequestTooLarge(limit);
+  while (result == Z_OK && plain.size() <= limit) {
+    const std::size_t start = plain.size();
+    plain.resize(start + kStepBytes);
+    stream.next_out = reinterpret_cast<Bytef*>(plain.data() + start);
+    stream.avail_out = kStepBytes;
+    result = inflate(&stream, Z_NO_FLUSH);
+    plain.resize(plain.size() - stream.avail_out);
+    // A gzip file may have several members.
+    if (result == Z_STREAM_END && stream.avail_in > 0) result = inflateReset(&stream);
   }
-  if (gzip_or_zlib.ZlibErrorCode() != Z_STREAM_END) {
+  inflateEnd(&stream);
+  if (plain.size() > limit) return RequestTooLarge(limit);
+  if (result != Z_STREAM_END) {
     return InvalidArgument(
         "the request is marked as compressed, but is not whole gzip or deflate data");
   }
