@@ -44,7 +44,9 @@ absl::Status SettlePushConfig(pubsub::Subscription& subscription) {
     push.clear_wrapper();
     return absl::OkStatus();
   }
-  if (push.attributes().empty()) (*push.mutable_attributes())[kPushVersionKey] = "v1";
+  // Terraform's provider expects the default version to be left out, and would plan to remove it.
+  if (!push.attributes().empty() && push.attributes().at(kPushVersionKey) == "v1")
+    push.clear_attributes();
   if (push.has_no_wrapper() && PushesCloudEvents(subscription)) {
     return InvalidArgument("push_config.no_wrapper and the label {} are set together; keep one",
                            kPushFormatLabel);

@@ -99,8 +99,9 @@ TEST_CASE("Policies and push have defaults of their own") {
   CHECK_THAT(TextOf(SubscriptionWith("retry_policy { minimum_backoff {} maximum_backoff {} }")),
              Contains("minimum_backoff { } maximum_backoff { }"));
   CHECK_THAT(TextOf(SubscriptionWith(DeadLettersAfter(0))), Contains("max_delivery_attempts: 5 "));
-  CHECK_THAT(TextOf(SubscriptionWith("push_config { push_endpoint: 'https://a.example' }")),
-             Contains(R"(key: "x-goog-version" value: "v1")"));
+  CHECK_THAT(TextOf(SubscriptionWith("push_config { push_endpoint: 'https://a.example' "
+                                     "attributes { key: 'x-goog-version' value: 'v1' } }")),
+             Contains(R"(push_config { push_endpoint: "https://a.example" })"));
 }
 
 TEST_CASE("A subscription may sit on each bound") {
@@ -137,6 +138,7 @@ TEST_CASE("A bad subscription is told which field is wrong and what would work")
       {"labels { key: 'A' }", "labels"},
       {"push_config { attributes { key: 'x-goog-version' value: 'v1beta1' } }", "v1 or v1beta2"},
       {"push_config { attributes { key: 'other' value: 'v1' } }", "set only x-goog-version"},
+      {"push_config { push_endpoint: 'http://169.254.0.7/' }", "link-local"},
       {"push_config { push_endpoint: 'https://a.example' } bigquery_config { table: 't' }",
        "push_config and bigquery_config are set together"},
       {"enable_exactly_once_delivery: true cloud_storage_config { bucket: 'b' }",
@@ -224,6 +226,22 @@ TEST_CASE("Only a snapshot's labels can change") {
   CHECK(update("labels { key: 'b' }", "labels") == R"(topic: "t" labels { key: "b" value: "" })");
   CHECK_THAT(update("labels { key: 'B' }", "labels"), IsInvalid("labels has the key"));
   CHECK_THAT(update("", "expire_time"), IsInvalid("not mutable"));
+}
+
+TEST_CASE("Every delivery guarantee and retention setting is honoured") {
+  const Subscription subscription =
+      SubscriptionWith(
+          "enable_message_ordering: true enable_exactly_once_delivery: true retry_policy {} "
+          "filter: 'attributes:tier' retain_acked_messages: true "
+          "message_retention_duration { seconds: 600 } "
+          "expiration_policy { ttl { seconds: 86400 } } " +
+          DeadLettersAfter(5))
+          .value();
+  CHECK(Outcome(CheckSupported(subscription, Leniency::kStrict)) == "OK");
+  CHECK(IgnoredInDev(subscription).empty());
+
+  const Topic topic = TopicWith("message_retention_duration { seconds: 600 }").value();
+  CHECK(Outcome(CheckSupported(topic, Leniency::kStrict)) == "OK");
 }
 
 TEST_CASE("A field that the broker cannot honour is refused, even in development") {
