@@ -4,6 +4,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <fstream>
+#include <iterator>
 #include <set>
 
 namespace tidings {
@@ -38,12 +40,23 @@ absl::Status ApplyDocument(const YAML::Node& document, const std::string& path,
   return absl::OkStatus();
 }
 
+// Throws if the file cannot be read.
+std::string ReadYamlText(const std::string& path) {
+  std::ifstream file;
+  file.exceptions(std::ios::failbit);
+  file.open(path, std::ios::binary);
+  std::string text(std::istreambuf_iterator<char>(file), {});
+  // YAML lets a lone CR end a line. The library does not, so one comment would hide all the rest.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
 }  // namespace
 
 absl::Status ApplySettingsFile(const std::string& path, Settings& settings) {
   try {
     std::set<std::string> seen;
-    for (const YAML::Node& document : YAML::LoadAllFromFile(path)) {
+    for (const YAML::Node& document : YAML::LoadAll(ReadYamlText(path))) {
       TIDINGS_RETURN_IF_ERROR(ApplyDocument(document, path, seen, settings));
     }
     return absl::OkStatus();

@@ -93,6 +93,12 @@ scopedTest('an unknown key in the config file is named with its line', async (sc
   assert.match(message, /(:|line )3\b/);
 });
 
+scopedTest('a lone CR ends a comment in a config file', async (scope) => {
+  const config = configFlags(scope, '# Storage.\rdata-dir: chosen\r');
+  await scope.spawnDaemon([...ANY_PORT, ...config]).address();
+  assert.deepEqual(foldersIn(scope), ['chosen']);
+});
+
 scopedTest('a config file that cannot be read is named', async (scope) => {
   assert.match(await refusal(scope, [...ANY_PORT, '--config', 'missing.yaml']), /missing\.yaml/);
   const broken = configFlags(scope, 'listen: [');
