@@ -130,6 +130,12 @@ class HttpConnection final : public rpc::Connection,
 
   void OnHead() {
     const auto& request = parser_->get();
+    // The parser would take such a body for the next request.
+    if (request.count(http::field::transfer_encoding) > 0 && !parser_->chunked()) {
+      closing_ = true;
+      return Refuse(InvalidArgument("Transfer-Encoding is {}; use chunked, or none",
+                                    Quoted(request[http::field::transfer_encoding])));
+    }
     auto exchange =
         service_({request.method_string(), request.target(),
                   [&](std::string_view name) -> std::string_view { return request[name]; }},
@@ -187,7 +193,7 @@ class HttpConnection final : public rpc::Connection,
   void Refuse(const absl::Status& status) { Respond(ErrorResponse(status)); }
 
   void Respond(HttpResponse response) {
-    const bool keeps_alive = parser_->is_done() && parser_->keep_alive() && !draining_;
+    const bool keeps_alive = parser_->is_done() && parser_->keep_alive() && !closing_ && !draining_;
     exchange_.reset();
     memory_ = {};
     response_head_ = fmt::format(
@@ -249,6 +255,7 @@ class HttpConnection final : public rpc::Connection,
   std::string response_body_;
   bool reading_ = false;
   bool compressed_ = false;
+  bool closing_ = false;
   bool draining_ = false;
 };
 

@@ -14,6 +14,7 @@
 
 #include "core/check.h"
 #include "core/utf8.h"
+#include "core/wire.h"
 #include "google/pubsub/v1/pubsub.pb.h"
 #include "server/rest/publish_json.h"
 
@@ -58,6 +59,16 @@ absl::Status AppendEncoded(const protobuf::Descriptor& type, std::string_view js
     return InvalidArgument("{} does not fit {}: {}", what, type.name(),
                            Quoted(status.message().as_string()));
   encoded += more;
+  return absl::OkStatus();
+}
+
+absl::Status AppendBody(const protobuf::Descriptor& type, std::string_view field_name,
+                        std::string_view json, std::string& encoded) {
+  if (field_name.empty()) return AppendEncoded(type, json, "the body", encoded);
+  const protobuf::FieldDescriptor& field = *type.FindFieldByName(std::string(field_name));
+  std::string value;
+  TIDINGS_RETURN_IF_ERROR(AppendEncoded(*field.message_type(), json, "the body", value));
+  wire::AppendBytesField(encoded, field.number(), value);
   return absl::OkStatus();
 }
 
@@ -119,8 +130,7 @@ absl::StatusOr<Bytes> DecodeRequest(const Binding& binding, const Target& target
   if (!body.empty()) {
     if (body.front() != '{')
       return InvalidArgument("the body is not a JSON object in UTF-8; send one, or none");
-    TIDINGS_RETURN_IF_ERROR(
-        AppendEncoded(type, Nested(binding.body_field, body), "the body", encoded));
+    TIDINGS_RETURN_IF_ERROR(AppendBody(type, binding.body_field, body, encoded));
   }
   for (const auto& [name, value] : target.parameters) {
     TIDINGS_RETURN_IF_ERROR(

@@ -1,10 +1,15 @@
 #include "server/rest/publish_json.h"
 
-#include <absl/strings/escaping.h>
 #include <simdjson.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "core/wire.h"
 #include "google/pubsub/v1/pubsub.pb.h"
+#include "server/resource/limits.h"
+#include "server/rest/base64.h"
 
 namespace tidings::rest {
 namespace {
@@ -19,14 +24,17 @@ class MessageEncoder {
   bool Append(dom::element json, std::string& request) {
     dom::object fields;
     if (json.get(fields) != simdjson::SUCCESS) return false;
-    data_.clear();
+    data_ = {};
     rest_.clear();
+    keys_.clear();
     for (const auto [name, value] : fields) {
       if (!AddField(name, value)) return false;
     }
-    const std::size_t size = wire::BytesFieldSize(data_.size()) + rest_.size();
-    wire::AppendBytesHeader(request, PublishRequest::kMessagesFieldNumber, size);
-    wire::AppendBytesField(request, PubsubMessage::kDataFieldNumber, data_);
+    const std::size_t data_size = Base64DecodedSize(data_);
+    wire::AppendBytesHeader(request, PublishRequest::kMessagesFieldNumber,
+                            wire::BytesFieldSize(data_size) + rest_.size());
+    wire::AppendBytesHeader(request, PubsubMessage::kDataFieldNumber, data_size);
+    if (!AppendBase64Decoded(data_, request)) return false;
     request += rest_;
     return true;
   }
@@ -36,9 +44,7 @@ class MessageEncoder {
     if (name == "attributes") return AddAttributes(value);
     std::string_view text;
     if (value.get(text) != simdjson::SUCCESS) return false;
-    if (name == "data")
-      return absl::Base64Unescape(ToAbsl(text), &data_) ||
-             absl::WebSafeBase64Unescape(ToAbsl(text), &data_);
+    if (name == "data") return std::exchange(data_, text).empty();
     if (name != "orderingKey" && name != "ordering_key") return false;
     wire::AppendBytesField(rest_, PubsubMessage::kOrderingKeyFieldNumber, text);
     return true;
@@ -50,12 +56,15 @@ class MessageEncoder {
     for (const auto [key, value] : attributes) {
       std::string_view text;
       if (value.get(text) != simdjson::SUCCESS) return false;
+      if (keys_.size() == kMaxAttributes || std::ranges::count(keys_, key) > 0) return false;
+      keys_.push_back(key);
       wire::AppendMapEntry(rest_, PubsubMessage::kAttributesFieldNumber, key, text);
     }
     return true;
   }
 
-  std::string data_;
+  std::string_view data_;  // In base64.
+  std::vector<std::string_view> keys_;
   std::string rest_;
 };
 
@@ -68,7 +77,7 @@ std::optional<Bytes> DecodeWith(dom::parser& parser, std::string_view topic,
     return std::nullopt;
   }
   std::string request;
-  request.reserve(topic.size() + json.size() * 3 / 4);
+  request.reserve(topic.size() + json.size() * 3 / 4 + 16);
   wire::AppendBytesField(request, PublishRequest::kTopicFieldNumber, topic);
   MessageEncoder encoder;
   for (const dom::element message : messages) {

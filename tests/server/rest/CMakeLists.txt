@@ -1,0 +1,1 @@
+tidings_test(rest tidings_rest)
