@@ -7,7 +7,12 @@ import { decodeDescriptor } from './support/descriptors.js';
 import { HEALTH, reflectionService } from './support/grpc-services.js';
 import { assertStatus } from './support/statuses.js';
 
-const PUBSUB_SERVICES = ['google.pubsub.v1.Publisher', 'google.pubsub.v1.Subscriber'];
+const PUBSUB_SERVICES = [
+  'google.pubsub.v1.Publisher',
+  'google.pubsub.v1.Subscriber',
+  'google.pubsub.v1.SchemaService',
+  'google.iam.v1.IAMPolicy',
+];
 
 brokerTest('health checks know the server and its services', async ({ api }) => {
   const check = (service) => api.call(HEALTH.methods.Check, { service });

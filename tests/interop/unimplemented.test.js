@@ -19,20 +19,13 @@ const EXPORTS = {
 
 // By the path of each field in an update mask.
 const TOPIC_FIELDS = {
-  schema_settings: {
-    schemaSettings: { schema: 'projects/shop/schemas/order', encoding: 'JSON' },
-  },
   kms_key_name: KEY,
   message_transforms: TRANSFORMS,
   ingestion_data_source_settings: {
     ingestionDataSourceSettings: { cloudStorage: { bucket: 'shop-inbox', textFormat: {} } },
   },
 };
-const subscriptionFields = (broker) => ({
-  push_config: { pushConfig: { pushEndpoint: `http://${broker.address}/push` } },
-  message_transforms: TRANSFORMS,
-  ...EXPORTS,
-});
+const SUBSCRIPTION_FIELDS = { message_transforms: TRANSFORMS, ...EXPORTS };
 
 // Turns { path: fields } into { path: { fields, updateMask } }.
 const asUpdates = (table) =>
@@ -57,28 +50,21 @@ brokerTest('unbuilt fields of a topic answer UNIMPLEMENTED', async ({ rpc }) => 
   assert.deepEqual(await rpc.GetTopic({ topic: name }), plain);
 });
 
-brokerTest(
-  'unbuilt fields of a subscription answer UNIMPLEMENTED',
-  async ({ broker, api, rpc }) => {
-    const name = subscriptionName('billing');
-    const topic = await api.addTopic('orders');
-    const unbuilt = subscriptionFields(broker);
-    const create = (fields) => rpc.CreateSubscription({ name, topic, ...fields });
-    await assertStatusForEach('UNIMPLEMENTED', create, unbuilt);
+brokerTest('unbuilt fields of a subscription answer UNIMPLEMENTED', async ({ api, rpc }) => {
+  const name = subscriptionName('billing');
+  const topic = await api.addTopic('orders');
+  const create = (fields) => rpc.CreateSubscription({ name, topic, ...fields });
+  await assertStatusForEach('UNIMPLEMENTED', create, SUBSCRIPTION_FIELDS);
 
-    const plain = await create({});
-    await assertStatusForEach(
-      'UNIMPLEMENTED',
-      ({ fields, updateMask }) =>
-        rpc.UpdateSubscription({ subscription: { name, ...fields }, updateMask }),
-      asUpdates(unbuilt),
-    );
-    await assertStatus('UNIMPLEMENTED', () =>
-      rpc.ModifyPushConfig({ subscription: name, ...unbuilt.push_config }),
-    );
-    assert.deepEqual(await rpc.GetSubscription({ subscription: name }), plain);
-  },
-);
+  const plain = await create({});
+  await assertStatusForEach(
+    'UNIMPLEMENTED',
+    ({ fields, updateMask }) =>
+      rpc.UpdateSubscription({ subscription: { name, ...fields }, updateMask }),
+    asUpdates(SUBSCRIPTION_FIELDS),
+  );
+  assert.deepEqual(await rpc.GetSubscription({ subscription: name }), plain);
+});
 
 brokerTest(
   '--dev accepts any key and region, and still delivers',

@@ -1,5 +1,6 @@
 // Google's client, unchanged, set up as for the emulator.
 import { PubSub, v1 } from '@google-cloud/pubsub';
+import googleAuthLibrary from 'google-auth-library';
 
 import { PROJECT } from './api.js';
 
@@ -21,6 +22,15 @@ export async function officialV1Clients(broker) {
     publisher: broker.scope.own(new v1.PublisherClient(config)),
     subscriber: broker.scope.own(new v1.SubscriberClient(config)),
   };
+}
+
+// A generated client in REST mode, which knows no emulator and so needs a token.
+export function officialRestClient(broker, Client) {
+  const [apiEndpoint, port] = broker.address.split(':');
+  const authClient = new googleAuthLibrary.OAuth2Client();
+  authClient.setCredentials({ access_token: 'unused' });
+  const endpoint = { fallback: true, protocol: 'http', apiEndpoint, port: Number(port) };
+  return broker.scope.own(new Client({ projectId: PROJECT, authClient, ...endpoint }));
 }
 
 // Listens on a Subscription, and returns the lists that its messages and errors are added to.
