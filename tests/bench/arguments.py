@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from .servers import EMULATOR, TARGETS, TIDINGS
-from .workloads import FEATURES, PUSH, WORKLOADS, Flags
+from .workloads import FEATURES, PUSH, RECORD_WORKLOADS, WORKLOADS, Flags
 
-_PULL_WORKLOADS = [name for name in WORKLOADS if name != PUSH]
+_PULL_WORKLOADS = [name for name in WORKLOADS if name not in (PUSH, *RECORD_WORKLOADS)]
 _PUSH_TARGETS = [TIDINGS, EMULATOR]
 
 
@@ -33,6 +33,8 @@ def parse_arguments() -> Arguments:
         parser.error(f"--features runs {TIDINGS} alone; leave out --targets")
     if given.features and set(given.workloads or []) - set(FEATURES):
         parser.error(f"--features takes these workloads only: {', '.join(FEATURES)}")
+    if not given.features and set(given.workloads or []) & set(RECORD_WORKLOADS):
+        parser.error(f"these workloads need --features: {', '.join(RECORD_WORKLOADS)}")
     if given.push:
         if given.features or given.workloads or set(given.targets or []) - set(_PUSH_TARGETS):
             parser.error(f"--push has its own workload, for {' and '.join(_PUSH_TARGETS)} only")
@@ -64,7 +66,8 @@ def _make_parser() -> argparse.ArgumentParser:
         "name other programs to run. Data goes under TMPDIR: use a real disk with 5 GB free.",
     )
     add = parser.add_argument
-    add("--workloads", type=_list_of(_PULL_WORKLOADS), metavar="A,B", help=_any_of(_PULL_WORKLOADS))
+    workloads = _PULL_WORKLOADS + RECORD_WORKLOADS
+    add("--workloads", type=_list_of(workloads), metavar="A,B", help=_any_of(workloads))
     add("--targets", type=_list_of(TARGETS), metavar="A,B", help=_any_of(TARGETS))
     add("--features", action="store_true", help="Tidings alone: each feature against plain")
     add("--push", action="store_true", help="Tidings and the emulator push to an HTTP endpoint")

@@ -7,6 +7,9 @@ Flags = dict[str, bool | int | float | str]
 # Only Pub/Sub servers can run this workload, so it is left to --push.
 PUSH = "push"
 
+# These exist for what --features makes of them: a schema's cost, against the same payloads.
+RECORD_WORKLOADS = ["avro-binary", "avro-json", "protobuf-binary", "protobuf-json"]
+
 # `count` keeps a run's payload at about 4 GB or less.
 WORKLOADS: dict[str, Flags] = {
     "small": {
@@ -59,6 +62,18 @@ WORKLOADS: dict[str, Flags] = {
         "window": 50_000,
         "seconds": 30,
     },
+    **{
+        name: {
+            "records": name,
+            "size": 24,
+            "batch": 100,
+            "inflight": 64,
+            "count": 8_000_000,
+            "max-lag": 30_000,
+            "window": 20_000,
+        }
+        for name in RECORD_WORKLOADS
+    },
     PUSH: {
         "push": True,
         "size": 1024,
@@ -89,7 +104,9 @@ FEATURES: dict[str, dict[str, Flags]] = {
         # Each gets a few messages a second. With the usual delay every ack would be a call of its
         # own, and the run would measure the driver.
         "10,000 filtered subscriptions": {"shards": 10_000, "ack-delay-ms": 1000},
+        "REST publish": {"rest": True},
     },
+    **{name: {PLAIN: {}, "schema validation": {"validate": True}} for name in RECORD_WORKLOADS},
 }
 
 

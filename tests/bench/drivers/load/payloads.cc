@@ -45,7 +45,7 @@ PayloadHeader Payloads::Verify(std::string_view payload, std::uint64_t sent) con
 }
 
 std::string_view Payloads::Body(std::uint64_t sequence) const {
-  return {reinterpret_cast<const char*>(noise_.data()) + sequence * payload_bytes_ % kNoisePeriod,
+  return {noise().data() + sequence * payload_bytes_ % kNoisePeriod,
           payload_bytes_ - sizeof(PayloadHeader)};
 }
 

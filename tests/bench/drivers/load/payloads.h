@@ -28,9 +28,13 @@ class Payloads {
   // Fails the run unless `payload` is intact and one of the first `sent`.
   PayloadHeader Verify(std::string_view payload, std::uint64_t sent) const;
 
- private:
+  // What follows the header. It is a part of noise().
   std::string_view Body(std::uint64_t sequence) const;
+  std::string_view noise() const {
+    return {reinterpret_cast<const char*>(noise_.data()), noise_.size() * sizeof noise_.front()};
+  }
 
+ private:
   std::size_t payload_bytes_;
   std::vector<std::uint64_t> noise_;
 };

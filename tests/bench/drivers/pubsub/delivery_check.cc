@@ -37,6 +37,7 @@ DeliveryCheck::DeliveryCheck(Run& run, const Features& features, const OrderingK
     : run_(run),
       features_(features),
       attribute_count_(features.AttributeCount()),
+      records_(run.options(), features.records),
       tally_(run.tally(subscription)),
       order_(keys) {}
 
@@ -47,7 +48,8 @@ std::string_view DeliveryCheck::Receive(std::string_view received_message, std::
     Fail("a delivery has {} attributes, not {}", delivery.attribute_count, attribute_count_);
   }
 
-  const std::optional<std::uint64_t> sequence = run_.Receive(tally_, delivery.data);
+  const std::optional<std::uint64_t> sequence =
+      run_.Receive(tally_, records_.PayloadOf(delivery.data, payload_));
   if (!sequence) {
     if (features_.exactly_once) Fail("duplicate delivery on an exactly-once subscription");
     return delivery.ack_id;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "tests/bench/drivers/load/run.h"
 #include "tests/bench/drivers/pubsub/features.h"
 #include "tests/bench/drivers/pubsub/ordering.h"
+#include "tests/bench/drivers/pubsub/records.h"
 
 namespace tidings::bench::pubsub {
 
@@ -22,6 +24,8 @@ class DeliveryCheck {
   const Run& run_;
   const Features& features_;
   const std::uint64_t attribute_count_;
+  const Records records_;
+  std::string payload_;
   Tally& tally_;
   OrderCheck order_;
 };

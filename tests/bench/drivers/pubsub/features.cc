@@ -20,10 +20,17 @@ void Features::AddFlags(CommandLine& flags) {
   flags.Add("--dead-letter", dead_letter, "A dead-letter policy, whose topic has a subscription");
   flags.Add("--dedup", dedup, "A unique tidings-dedup-id on each message");
   flags.Add("--push", push, "One push subscription, to an HTTP endpoint in this process");
+  flags.Add("--rest", rest, "Publish through REST, on a connection for each request in flight");
+  flags.Add("--records", records,
+            "Put each payload in a record of 20 fields: avro-binary, avro-json, protobuf-binary or "
+            "protobuf-json");
+  flags.Add("--validate", validate, "Give the topic the schema of --records");
 }
 
 std::uint64_t Features::AttributeCount() const {
-  return plain_attributes + (filter ? 1 : 0) + (sharded() ? 1 : 0) + (dedup ? 1 : 0);
+  constexpr std::uint64_t kSchemaAttributes = 3;  // The server adds them.
+  return plain_attributes + (filter ? 1 : 0) + (sharded() ? 1 : 0) + (dedup ? 1 : 0) +
+         (validate ? kSchemaAttributes : 0);
 }
 
 std::string ShardValue(const Features& features, std::uint64_t shard) {

@@ -21,6 +21,9 @@ struct Features {
   bool dead_letter = false;
   bool dedup = false;
   bool push = false;
+  bool rest = false;
+  std::string records;
+  bool validate = false;
 
   void AddFlags(CommandLine& flags);
 

@@ -11,6 +11,7 @@
 #include "tests/bench/drivers/pubsub/publisher.h"
 #include "tests/bench/drivers/pubsub/push_endpoint.h"
 #include "tests/bench/drivers/pubsub/resources.h"
+#include "tests/bench/drivers/pubsub/rest_publisher.h"
 #include "tests/bench/drivers/pubsub/subscriber.h"
 
 namespace tidings::bench::pubsub {
@@ -26,14 +27,17 @@ namespace {
   if (options.publishes) CreateResources(options, features, push_url, channel, loop);
   Publisher publisher(run, features, keys, channel, loop);
   Subscriber subscriber(run, features, keys, loop);
+  std::optional<RestPublisher> rest_publisher;
+  if (features.rest) rest_publisher.emplace(run);
   if (options.publishes) subscriber.AwaitStreams();
 
   run.Start();
   if (options.publishes && options.open_loop()) {
     std::thread(&Publisher::PublishOnSchedule, &publisher).detach();
   }
+  if (rest_publisher) std::thread(&RestPublisher::PublishAll, &*rest_publisher).detach();
   while (true) {
-    if (!options.open_loop()) publisher.PublishWhileRoom();
+    if (!options.open_loop() && !features.rest) publisher.PublishWhileRoom();
     if (subscriber.Advance() && run.ConfirmedAll()) run.Finish();
     loop.Step();
   }
@@ -55,6 +59,12 @@ namespace {
   if (features.push && (options.subscriptions != 1 || !options.publishes || !options.consumes)) {
     Fail("--push needs one subscription, and a run that both publishes and consumes");
   }
+  const bool has_records = !features.records.empty();
+  if (features.rest && (features.ordered() || features.AttributeCount() > 0 || has_records ||
+                        options.open_loop() || !options.publishes)) {
+    Fail("--rest publishes plain payloads in a closed loop: no keys, attributes, records or rate");
+  }
+  if (features.push && has_records) Fail("use --push or --records, not both");
   // A key's next messages wait for the acks of its last ones.
   if (features.ordered()) options.ack_delay_ms = 0;
 

@@ -12,6 +12,7 @@ inline constexpr const char* kCreateSubscription =
 inline constexpr const char* kStreamingPull = "/google.pubsub.v1.Subscriber/StreamingPull";
 inline constexpr const char* kAcknowledge = "/google.pubsub.v1.Subscriber/Acknowledge";
 inline constexpr const char* kModifyAckDeadline = "/google.pubsub.v1.Subscriber/ModifyAckDeadline";
+inline constexpr const char* kCreateSchema = "/google.pubsub.v1.SchemaService/CreateSchema";
 }  // namespace method
 
 struct MapEntry {
@@ -21,6 +22,23 @@ struct MapEntry {
 
 struct Topic {
   static constexpr int kName = 1;
+  static constexpr int kSchemaSettings = 6;
+};
+
+struct SchemaSettings {
+  static constexpr int kSchema = 1;
+  static constexpr int kEncoding = 2;
+};
+
+struct Schema {
+  static constexpr int kType = 2;
+  static constexpr int kDefinition = 3;
+};
+
+struct CreateSchemaRequest {
+  static constexpr int kParent = 1;
+  static constexpr int kSchema = 2;
+  static constexpr int kSchemaId = 3;
 };
 
 struct Subscription {

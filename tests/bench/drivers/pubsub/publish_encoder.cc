@@ -16,9 +16,9 @@ char* Copy(std::string_view bytes, char* out) { return out + bytes.copy(out, byt
 }  // namespace
 
 PublishEncoder::PublishEncoder(const Run& run, const Features& features)
-    : run_(run), features_(features) {
+    : run_(run), features_(features), records_(run.options(), features.records) {
   AppendBytes(topic_field_, PublishRequest::kTopic, TopicPath(run.options()));
-  AppendLength(data_tag_, PubsubMessage::kData, run.options().payload_bytes);
+  AppendLength(data_tag_, PubsubMessage::kData, records_.size());
 
   for (std::uint64_t i = 0; i < features.plain_attributes; ++i) {
     AddAttribute(fmt::format("attr{}", i), fmt::format("value-1{:09}", i));
@@ -34,7 +34,7 @@ PublishEncoder::PublishEncoder(const Run& run, const Features& features)
 
 grpc::Slice PublishEncoder::Encode(const Batch& batch, std::string_view ordering_key) const {
   // Every message is `prefix`, its payload, then `suffix`.
-  const std::size_t payload_bytes = run_.options().payload_bytes;
+  const std::size_t payload_bytes = records_.size();
   std::string suffix = attributes_;
   if (!ordering_key.empty()) AppendBytes(suffix, PubsubMessage::kOrderingKey, ordering_key);
   std::string prefix;
@@ -47,7 +47,7 @@ grpc::Slice PublishEncoder::Encode(const Batch& batch, std::string_view ordering
   char* out = reinterpret_cast<char*>(const_cast<std::uint8_t*>(request.begin()));
   out = Copy(topic_field_, out);
   for (std::uint64_t i = 0; i < batch.size; ++i) {
-    char* const attributes = run_.payloads().Write(batch.Header(i), Copy(prefix, out));
+    char* const attributes = records_.Write(run_.payloads(), batch.Header(i), Copy(prefix, out));
     out = Copy(suffix, attributes);
     Personalize(batch.first + i, attributes);
   }

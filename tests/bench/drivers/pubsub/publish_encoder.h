@@ -9,6 +9,7 @@
 
 #include "tests/bench/drivers/load/run.h"
 #include "tests/bench/drivers/pubsub/features.h"
+#include "tests/bench/drivers/pubsub/records.h"
 
 namespace tidings::bench::pubsub {
 
@@ -28,6 +29,7 @@ class PublishEncoder {
 
   const Run& run_;
   const Features& features_;
+  const Records records_;
   std::string topic_field_;
   std::string data_tag_;
   std::string attributes_;

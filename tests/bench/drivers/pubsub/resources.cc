@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tests/bench/drivers/pubsub/protocol.h"
+#include "tests/bench/drivers/pubsub/records.h"
 #include "tests/bench/drivers/pubsub/wire.h"
 
 namespace tidings::bench::pubsub {
@@ -66,6 +67,28 @@ void CallPipelined(Channel& channel, EventLoop& loop, const char* method,
   while (in_flight > 0) loop.Step();
 }
 
+// Returns the settings for a topic.
+std::string CreateSchema(const Options& options, RecordFormat format, Channel& channel,
+                         EventLoop& loop) {
+  constexpr std::uint64_t kProtobuf = 1;
+  constexpr std::uint64_t kAvro = 2;
+  constexpr std::uint64_t kJson = 1;
+  constexpr std::uint64_t kBinary = 2;
+  std::string schema;
+  AppendInteger(schema, Schema::kType, format.avro ? kAvro : kProtobuf);
+  AppendBytes(schema, Schema::kDefinition, RecordSchema(format));
+  std::string request;
+  AppendBytes(request, CreateSchemaRequest::kParent, "projects/load");
+  AppendBytes(request, CreateSchemaRequest::kSchema, schema);
+  AppendBytes(request, CreateSchemaRequest::kSchemaId, options.name);
+  CallPipelined(channel, loop, method::kCreateSchema, {request});
+
+  std::string settings;
+  AppendBytes(settings, SchemaSettings::kSchema, "projects/load/schemas/" + options.name);
+  AppendInteger(settings, SchemaSettings::kEncoding, format.json ? kJson : kBinary);
+  return settings;
+}
+
 }  // namespace
 
 std::string TopicPath(const Options& options) {
@@ -82,6 +105,10 @@ std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
 void CreateResources(const Options& options, const Features& features, const std::string& push_url,
                      Channel& channel, EventLoop& loop) {
   std::vector<std::string> topics{EncodeTopic(TopicPath(options))};
+  if (features.validate) {
+    AppendBytes(topics.front(), Topic::kSchemaSettings,
+                CreateSchema(options, ParseRecordFormat(features.records), channel, loop));
+  }
   std::vector<std::string> subscriptions;
   if (features.dead_letter) {
     topics.push_back(EncodeTopic(DeadLetterTopicPath(options)));
