@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <string_view>
 
@@ -17,9 +16,11 @@ struct Attribute {
 // Returns the attribute with this key, or null. The wire format lets a key repeat; as in a
 // Protobuf map, the last one counts.
 inline const Attribute* FindAttribute(std::span<const Attribute> attributes, std::string_view key) {
-  const auto last = std::find_if(attributes.rbegin(), attributes.rend(),
-                                 [&](const Attribute& attribute) { return attribute.key == key; });
-  return last == attributes.rend() ? nullptr : &*last;
+  const Attribute* last = nullptr;
+  for (const Attribute& attribute : attributes) {
+    if (attribute.key == key) last = &attribute;
+  }
+  return last;
 }
 
 }  // namespace tidings
