@@ -30,10 +30,10 @@ template <typename Entry, typename Map, typename Range>
 std::vector<Entry> ReadRange(const Map& map, const Range& keys, std::size_t byte_limit) {
   std::vector<Entry> entries;
   std::size_t bytes = 0;
-  for (auto at = map.lower_bound(keys.begin);
-       at != map.end() && at->first < keys.end && bytes < byte_limit; ++at) {
+  for (auto at = map.lower_bound(keys.begin); at != map.end() && at->first < keys.end; ++at) {
     entries.push_back({at->first, {at->second}});
     bytes += at->second.size();
+    if (bytes >= byte_limit) break;
   }
   return entries;
 }

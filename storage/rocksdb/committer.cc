@@ -51,12 +51,12 @@ absl::Status Committer::failure() const {
 
 void Committer::Drain() {
   std::unique_lock lock(mutex_);
-  group_answered_.wait(lock,
-                       [&] { return waiting_.empty() && groups_answered_ == groups_started_; });
+  group_answered_.wait(lock, [&] { return idle(); });
 }
 
 void Committer::Resume() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  group_answered_.wait(lock, [&] { return idle(); });
   failure_ = absl::OkStatus();
   last_written_ = last_synced_ = 0;
 }

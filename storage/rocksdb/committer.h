@@ -38,6 +38,8 @@ class Committer {
 
   // Waits until all that was submitted is answered.
   void Drain();
+
+  // Drains first, so that nothing submitted before it escapes the failure.
   void Resume();
 
  private:
@@ -55,6 +57,7 @@ class Committer {
   };
 
   void Work();
+  bool idle() const { return waiting_.empty() && groups_answered_ == groups_started_; }
   bool ShouldStartGroup() const;
   Group TakeGroup();
   void WriteGroup(const Group& group, std::unique_lock<std::mutex>& lock);

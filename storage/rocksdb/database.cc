@@ -7,6 +7,7 @@
 #include "core/big_endian.h"
 #include "storage/rocksdb/file.h"
 #include "storage/rocksdb/options.h"
+#include "storage/rocksdb/tally.h"
 
 namespace tidings {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 //   "p" partition key       state
 // The log's holds:
 //   partition sequence      a record
+// Both hold:
+//   "t"                     a tally of commits
 constexpr const char* kCatalogPrefix = "c";
 constexpr const char* kCatalogEnd = "d";
 constexpr const char* kIdCeilingKey = "i";
@@ -53,9 +56,10 @@ absl::Status Checked(const rocksdb::Status& status) {
   return Unavailable("storage failed: {}", status.ToString());
 }
 
-absl::StatusOr<std::uint64_t> ReadCounter(rocksdb::DB& db, const char* key) {
+absl::StatusOr<std::uint64_t> ReadCounter(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family,
+                                          const char* key) {
   std::string value;
-  const rocksdb::Status status = db.Get({}, key, &value);
+  const rocksdb::Status status = db.Get({}, family, key, &value);
   if (status.IsNotFound()) return 0;
   TIDINGS_RETURN_IF_ERROR(Checked(status));
   return ReadBigEndian(value);
@@ -77,19 +81,26 @@ absl::Status Scan(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family, const Ke
   return Checked(at->status());
 }
 
+absl::Status LostCommits(const std::filesystem::path& path, std::uint64_t found,
+                         std::uint64_t expected) {
+  return DataLoss(
+      "{} is damaged: it holds {} of its {} commits. Restore the directory, or delete the file "
+      "commit-mark beside it to start without the lost commits",
+      Quoted(path.native()), found, expected);
+}
+
 // Opens read-only, because opening to write would discard what follows the damage for good.
 absl::Status CheckHoldsCommit(const std::filesystem::path& path, std::uint64_t confirmed) {
   rocksdb::DB* opened = nullptr;
   const rocksdb::Status status =
-      rocksdb::DB::OpenForReadOnly({DatabaseOptions(), StateOptions()}, path, &opened);
+      rocksdb::DB::OpenForReadOnly({DatabaseOptions(), WithTally(StateOptions())}, path, &opened);
   const std::unique_ptr<rocksdb::DB> db(opened);
   TIDINGS_RETURN_IF_ERROR(Checked(status));
-  TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t found, ReadCounter(*db, kLastCommitKey));
-  if (found >= confirmed) return absl::OkStatus();
-  return DataLoss(
-      "{} is damaged: it ends at commit {}, but commit {} was confirmed. Restore the directory, or "
-      "delete the file commit-mark beside it to start without the lost commits",
-      Quoted(path.native()), found, confirmed);
+  rocksdb::ColumnFamilyHandle* state = db->DefaultColumnFamily();
+  TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t last, ReadCounter(*db, state, kLastCommitKey));
+  TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t tally, ReadCounter(*db, state, kTallyKey));
+  const std::uint64_t expected = std::max(last, confirmed);
+  return tally == expected ? absl::OkStatus() : LostCommits(path, tally, expected);
 }
 
 // A killed process leaves writes that are not yet on disk, and recovery builds on them.
@@ -109,11 +120,29 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
   TIDINGS_RETURN_IF_ERROR(SyncWriteAheadLogs(path));
   rocksdb::DB* db = nullptr;
   std::vector<rocksdb::ColumnFamilyHandle*> families;
-  TIDINGS_RETURN_IF_ERROR(Checked(rocksdb::DB::Open(
-      DatabaseOptions(), path,
-      {{rocksdb::kDefaultColumnFamilyName, StateOptions()}, {"log", LogOptions()}}, &families,
-      &db)));
-  return std::unique_ptr<Database>(new Database(db, std::move(families)));
+  TIDINGS_RETURN_IF_ERROR(
+      Checked(rocksdb::DB::Open(DatabaseOptions(), path,
+                                {{rocksdb::kDefaultColumnFamilyName, WithTally(StateOptions())},
+                                 {"log", WithTally(LogOptions())}},
+                                &families, &db)));
+  std::unique_ptr<Database> database(new Database(db, std::move(families)));
+  TIDINGS_ASSIGN_OR_RETURN(database->last_commit_, database->ReadLastCommit());
+  TIDINGS_RETURN_IF_ERROR(confirmed > 0 ? database->CheckLogTally(path) : database->ResetTallies());
+  return database;
+}
+
+// The read-only check leaves out the log's records, which would double the time of a restart. They
+// can be lost alone, from a write-ahead log whose state was flushed.
+absl::Status Database::CheckLogTally(const std::filesystem::path& path) const {
+  TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t tally, ReadCounter(*db_, log(), kTallyKey));
+  return tally == last_commit_ ? absl::OkStatus() : LostCommits(path, tally, last_commit_);
+}
+
+absl::Status Database::ResetTallies() {
+  for (rocksdb::ColumnFamilyHandle* family : families_) {
+    TIDINGS_RETURN_IF_ERROR(Checked(db_->Put({}, family, kTallyKey, BigEndian(last_commit_))));
+  }
+  return absl::OkStatus();
 }
 
 Database::Database(rocksdb::DB* db, std::vector<rocksdb::ColumnFamilyHandle*> families)
@@ -125,21 +154,28 @@ Database::~Database() {
 
 absl::Status Database::Write(std::span<const NumberedCommit> commits) {
   batch_->Clear();
-  std::uint64_t last_commit = 0;
+  std::uint64_t last_commit = last_commit_;
   for (const NumberedCommit& numbered : commits) {
     TIDINGS_RETURN_IF_ERROR(AddToBatch(numbered));
     last_commit = std::max(last_commit, numbered.number);
   }
   TIDINGS_RETURN_IF_ERROR(Checked(batch_->Put(kLastCommitKey, BigEndian(last_commit))));
+  const std::string added = BigEndian(last_commit - last_commit_);
+  for (rocksdb::ColumnFamilyHandle* family : families_) {
+    TIDINGS_RETURN_IF_ERROR(Checked(batch_->Merge(family, kTallyKey, added)));
+  }
   TIDINGS_RETURN_IF_ERROR(Checked(db_->Write({}, batch_.get())));
+  last_commit_ = last_commit;
   if (batch_->GetDataSize() > kMaxKeptBatchBytes) batch_ = std::make_unique<rocksdb::WriteBatch>();
   if (unflushed_range_erasures_ < kMaxUnflushedRangeErasures) return absl::OkStatus();
 
-  unflushed_range_erasures_ = 0;
   rocksdb::FlushOptions in_background;
   in_background.wait = false;
   in_background.allow_write_stall = true;
-  return Checked(db_->Flush(in_background, families_));
+  const rocksdb::Status flushing = db_->Flush(in_background, families_);
+  if (flushing.IsTryAgain()) return absl::OkStatus();  // Writes are stalled, which is no fault.
+  unflushed_range_erasures_ = 0;
+  return Checked(flushing);
 }
 
 absl::Status Database::AddToBatch(const NumberedCommit& numbered) {
@@ -191,11 +227,11 @@ absl::Status Database::EraseRange(rocksdb::ColumnFamilyHandle* family, const Key
 absl::Status Database::Sync() { return Checked(db_->SyncWAL()); }
 
 absl::StatusOr<std::uint64_t> Database::ReadLastCommit() const {
-  return ReadCounter(*db_, kLastCommitKey);
+  return ReadCounter(*db_, state(), kLastCommitKey);
 }
 
 absl::StatusOr<std::uint64_t> Database::ReadIdCeiling() const {
-  return ReadCounter(*db_, kIdCeilingKey);
+  return ReadCounter(*db_, state(), kIdCeilingKey);
 }
 
 absl::StatusOr<std::vector<CatalogEntry>> Database::ReadCatalog() const {

@@ -28,7 +28,8 @@ struct NumberedCommit {
 // The store's contents as RocksDB keys. Every call blocks. Thread-safe, but for one writer.
 class Database {
  public:
-  // Refuses, leaving the files as they are, if they lack the commit numbered `confirmed`.
+  // Refuses, discarding nothing, if the files lack a commit up to the one numbered `confirmed`.
+  // With 0, it takes whatever they hold for whole.
   static absl::StatusOr<std::unique_ptr<Database>> Open(const std::filesystem::path& path,
                                                         std::uint64_t confirmed);
   ~Database();
@@ -64,12 +65,15 @@ class Database {
   rocksdb::ColumnFamilyHandle* state() const { return families_[0]; }
   rocksdb::ColumnFamilyHandle* log() const { return families_[1]; }
 
+  absl::Status CheckLogTally(const std::filesystem::path& path) const;
+  absl::Status ResetTallies();
   absl::Status AddToBatch(const NumberedCommit& numbered);
   absl::Status EraseRange(rocksdb::ColumnFamilyHandle* family, const KeyRange& keys);
 
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   std::unique_ptr<rocksdb::WriteBatch> batch_;  // Kept for its buffer.
+  std::uint64_t last_commit_ = 0;
   std::atomic<int> unflushed_range_erasures_ = 0;
   std::atomic<bool> reclaim_cancelled_ = false;
 };

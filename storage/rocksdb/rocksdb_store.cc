@@ -202,9 +202,11 @@ class RocksDbStore final : public Store {
     TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t last_commit, database_->ReadLastCommit());
     TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t id_ceiling, database_->ReadIdCeiling());
     if (follower_ != nullptr) follower_->Reset(catalog);
-    const std::lock_guard lock(gate_mutex_);
-    committer_.Drain();  // What the old fences let in must fail.
-    gate_.Reset(catalog, last_commit, id_ceiling);
+    {
+      const std::lock_guard lock(gate_mutex_);
+      gate_.Reset(catalog, last_commit, id_ceiling);
+    }
+    // Outside the lock: this waits for callbacks, and they may call the store.
     committer_.Resume();
     return absl::OkStatus();
   }

@@ -1,0 +1,1 @@
+tidings_test(storage tidings_rocksdb)

@@ -1,0 +1,1 @@
+tidings_test(rocksdb tidings_rocksdb)
