@@ -1,6 +1,7 @@
 #include "server/delivery/ack_id.h"
 
 #include <cstring>
+#include <utility>
 
 namespace tidings {
 namespace {
@@ -59,8 +60,9 @@ char* AckIdWriter::Write(Sequence sequence, char* out) const {
 }
 
 std::optional<AckId> AckIdReader::Read(std::string_view text) {
+  const std::string_view previous = std::exchange(known_prefix_, {});
   if (text.size() != kAckIdBytes) return std::nullopt;
-  if (known_prefix_.empty() || std::memcmp(text.data(), known_prefix_.data(), kPrefixBytes) != 0) {
+  if (previous.empty() || std::memcmp(text.data(), previous.data(), kPrefixBytes) != 0) {
     const auto subscription = ReadDigits<kSubscriptionDigits>(&text[1]);
     const auto lease = ReadDigits<kLeaseDigits>(&text[1 + kSubscriptionDigits]);
     if (!subscription || !lease || (text[0] != kOrderedMark && text[0] != kUnorderedMark)) {

@@ -3,6 +3,7 @@
 namespace tidings {
 
 void LeaseTable::Set(SequenceRange range, Lease lease) {
+  if (range.empty()) return;
   Erase(range);
   deadlines_.emplace(lease.deadline, range.end);
   runs_.Set(range, std::move(lease));
@@ -18,7 +19,7 @@ void LeaseTable::End(SequenceRange range) {
 
 void LeaseTable::Erase(SequenceRange range) {
   auto run = runs_.RunFrom(range.begin);
-  if (run.range.begin >= range.end) return;
+  if (range.empty() || run.range.begin >= range.end) return;
   if (run.range.begin < range.begin) deadlines_.emplace(run.value->deadline, range.begin);
   for (; run.value != nullptr && run.range.end <= range.end; run = runs_.RunFrom(run.range.end)) {
     deadlines_.erase({run.value->deadline, run.range.end});

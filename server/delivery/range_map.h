@@ -50,12 +50,14 @@ class RangeMap {
   }
 
   void Set(SequenceRange range, Value value) {
+    if (range.empty()) return;
     Erase(range);
     NoteChanged(range);
     runs_.emplace(range.end, Entry{range.begin, std::move(value)});
   }
 
   void Erase(SequenceRange range) {
+    if (range.empty()) return;
     auto run = runs_.upper_bound(range.begin);
     while (run != runs_.end() && run->second.begin < range.end) {
       const SequenceRange whole{run->second.begin, run->first};
@@ -105,8 +107,8 @@ class RangeMap {
     }
   }
 
-  absl::btree_map<Sequence, Entry>
-      runs_;  // By their end, which taking from the front leaves alone.
+  // By their end, which taking from the front leaves alone.
+  absl::btree_map<Sequence, Entry> runs_;
   bool durable_ = false;
   absl::btree_set<std::uint64_t> changed_;
 };

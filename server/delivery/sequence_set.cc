@@ -2,6 +2,8 @@
 
 #include <roaring/roaring.h>
 
+#include <vector>
+
 namespace tidings {
 namespace {
 
@@ -24,6 +26,28 @@ roaring_uint32_iterator_t IteratorAt(const roaring_bitmap_t* bitmap, std::uint32
   roaring_init_iterator(bitmap, &at);
   roaring_move_uint32_iterator_equalorlarger(&at, offset);
   return at;
+}
+
+std::string Serialized(const roaring_bitmap_t* bitmap) {
+  std::string bytes(roaring_bitmap_portable_size_in_bytes(bitmap), '\0');
+  roaring_bitmap_portable_serialize(bitmap, bytes.data());
+  return bytes;
+}
+
+// Roaring's format takes a container of up to 4,096 members for a list. The range functions of
+// CRoaring 0.2 can leave that few in a bitset, which would read back as other members.
+bool WouldBeMisread(const roaring_bitmap_t* bitmap) {
+  constexpr std::uint64_t kLongestList = 4096;
+  if (roaring_bitmap_get_cardinality(bitmap) > kLongestList) return false;
+  roaring_statistics_t statistics;
+  roaring_bitmap_statistics(bitmap, &statistics);
+  return statistics.n_bitset_containers > 0;
+}
+
+roaring_bitmap_t* RebuiltFromMembers(const roaring_bitmap_t* bitmap) {
+  std::vector<std::uint32_t> members(roaring_bitmap_get_cardinality(bitmap));
+  roaring_bitmap_to_uint32_array(bitmap, members.data());
+  return roaring_bitmap_of_ptr(members.size(), members.data());
 }
 
 }  // namespace
@@ -124,9 +148,10 @@ void SequenceSet::Save(StatePart part, ChunkWriter write) {
   for (const std::uint64_t number : changed_) {
     std::optional<std::string> bytes;
     if (const auto chunk = chunks_.find(number); chunk != chunks_.end()) {
-      roaring_bitmap_run_optimize(chunk->second.get());
-      bytes.emplace(roaring_bitmap_portable_size_in_bytes(chunk->second.get()), '\0');
-      roaring_bitmap_portable_serialize(chunk->second.get(), bytes->data());
+      auto& bitmap = chunk->second;
+      roaring_bitmap_run_optimize(bitmap.get());
+      if (WouldBeMisread(bitmap.get())) bitmap.reset(RebuiltFromMembers(bitmap.get()));
+      bytes = Serialized(bitmap.get());
     }
     write(part, number, std::move(bytes));
   }

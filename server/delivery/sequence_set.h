@@ -10,7 +10,7 @@
 #include "core/status.h"
 #include "server/delivery/saved_state.h"
 
-struct roaring_bitmap_s;
+struct roaring_bitmap_s;  // NOLINT(readability-identifier-naming): CRoaring's name.
 
 namespace tidings {
 

@@ -1,0 +1,1 @@
+tidings_test(delivery tidings_delivery)
