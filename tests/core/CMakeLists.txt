@@ -1,0 +1,1 @@
+tidings_test(core tidings_core)

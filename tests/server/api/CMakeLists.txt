@@ -1,0 +1,1 @@
+tidings_test(api tidings_api)

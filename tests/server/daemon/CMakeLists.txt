@@ -1,0 +1,1 @@
+tidings_test(daemon tidings_daemon)

@@ -1,0 +1,1 @@
+tidings_test(rpc tidings_rpc tidings_proto)
