@@ -5,7 +5,6 @@
 #include <rocksdb/write_batch.h>
 
 #include "core/big_endian.h"
-#include "storage/rocksdb/file.h"
 #include "storage/rocksdb/options.h"
 #include "storage/rocksdb/tally.h"
 
@@ -103,21 +102,11 @@ absl::Status CheckHoldsCommit(const std::filesystem::path& path, std::uint64_t c
   return tally == expected ? absl::OkStatus() : LostCommits(path, tally, expected);
 }
 
-// A killed process leaves writes that are not yet on disk, and recovery builds on them.
-absl::Status SyncWriteAheadLogs(const std::filesystem::path& path) {
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
-    if (entry.path().extension() == ".log") TIDINGS_RETURN_IF_ERROR(SyncPath(entry.path()));
-  }
-  return error ? FileError("list", path, error) : absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::path& path,
                                                          std::uint64_t confirmed) {
   if (confirmed > 0) TIDINGS_RETURN_IF_ERROR(CheckHoldsCommit(path, confirmed));
-  TIDINGS_RETURN_IF_ERROR(SyncWriteAheadLogs(path));
   rocksdb::DB* db = nullptr;
   std::vector<rocksdb::ColumnFamilyHandle*> families;
   TIDINGS_RETURN_IF_ERROR(

@@ -10,7 +10,7 @@
 #include <cstdio>
 
 #include "core/status.h"
-#include "storage/rocksdb/zeroed_wal.h"
+#include "storage/rocksdb/wal_files.h"
 
 namespace tidings {
 namespace {
@@ -56,7 +56,7 @@ rocksdb::ColumnFamilyOptions CommonOptions(rocksdb::BlockBasedTableOptions table
 
 rocksdb::DBOptions DatabaseOptions() {
   rocksdb::DBOptions options;
-  options.env = EnvWithZeroedWal();
+  options.env = EnvForWalFiles();
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<ForwardingLogger>();

@@ -1,4 +1,4 @@
-#include "storage/rocksdb/zeroed_wal.h"
+#include "storage/rocksdb/wal_files.h"
 
 #include <fcntl.h>
 #include <rocksdb/file_system.h>
@@ -58,19 +58,37 @@ class ZeroedWal final : public rocksdb::FSWritableFileOwnerWrapper {
   std::atomic<std::uint64_t> light_syncs_ = 0;
 };
 
-class ZeroingFileSystem final : public rocksdb::FileSystemWrapper {
- public:
-  ZeroingFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+absl::Status SyncWalFilesIn(const std::filesystem::path& directory) {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, error)) {
+    if (entry.path().extension() != ".log") continue;
+    const absl::Status synced = SyncPath(entry.path());
+    // RocksDB deletes a file in the background once all of it is flushed.
+    if (!synced.ok() && std::filesystem::exists(entry.path(), error)) return synced;
+  }
+  return error ? FileError("list", directory, error) : absl::OkStatus();
+}
 
-  const char* Name() const override { return "ZeroingFileSystem"; }
+IOStatus AsIoError(const absl::Status& status) {
+  return IOStatus::IOError(std::string(status.message()));
+}
+
+class WalFileSystem final : public rocksdb::FileSystemWrapper {
+ public:
+  WalFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+
+  const char* Name() const override { return "WalFileSystem"; }
 
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file,
                            IODebugContext* debug) override {
+    if (!path.ends_with(".log")) return target()->NewWritableFile(path, options, file, debug);
+    const absl::Status synced = SyncWalFilesIn(std::filesystem::path(path).parent_path());
+    if (!synced.ok()) return AsIoError(synced);
     IOStatus status = target()->NewWritableFile(path, options, file, debug);
-    if (!status.ok() || !path.ends_with(".log")) return status;
+    if (!status.ok()) return status;
     absl::StatusOr<File> same_file = File::Open(path, O_WRONLY);
-    if (!same_file.ok()) return IOStatus::IOError(std::string(same_file.status().message()));
+    if (!same_file.ok()) return AsIoError(same_file.status());
     *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file));
     return status;
   }
@@ -78,10 +96,10 @@ class ZeroingFileSystem final : public rocksdb::FileSystemWrapper {
 
 }  // namespace
 
-rocksdb::Env* EnvWithZeroedWal() {
+rocksdb::Env* EnvForWalFiles() {
   // Never destroyed: RocksDB's background threads outlive main().
   static rocksdb::Env* const kEnv =
-      rocksdb::NewCompositeEnv(std::make_shared<ZeroingFileSystem>()).release();
+      rocksdb::NewCompositeEnv(std::make_shared<WalFileSystem>()).release();
   return kEnv;
 }
 
