@@ -14,6 +14,9 @@ if(TIDINGS_SANITIZERS)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TIDINGS_SANITIZERS})
 endif()
+if(TIDINGS_SANITIZERS MATCHES thread)
+  add_compile_options(-Wno-tsan)  # Asio has fences, which TSan ignores, besides its mutexes.
+endif()
 
 # What all hand-written code is compiled with. Designated initializers may leave out fields.
 add_library(tidings_options INTERFACE)
