@@ -142,6 +142,13 @@ std::vector<Refusal> Acknowledge(Ledger& ledger, std::span<const AckRun> runs, I
   });
 }
 
+bool IsOutOfTurn(const Ledger& ledger, AckRun run) {
+  if (!ledger.policy.exactly_once) return false;
+  const Lease* lease = ledger.leases.runs().At(run.range);
+  return lease != nullptr && lease->id == run.lease && !lease->voided &&
+         !IsNextInOrder(ledger, *lease, run.range.begin);
+}
+
 std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
                                     Instant now) {
   ExpireLeases(ledger, now);

@@ -22,6 +22,9 @@ struct Refusal {
 // These require `runs` in order of sequence, and within the log. Only exactly-once refuses any.
 std::vector<Refusal> Acknowledge(Ledger& ledger, std::span<const AckRun> runs, Instant now);
 
+// Whether exactly-once would refuse an ack of `run` only because an earlier one is missing.
+bool IsOutOfTurn(const Ledger& ledger, AckRun run);
+
 // Sets the leases to end `deadline` from now. Zero is a nack.
 std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
                                     Instant now);

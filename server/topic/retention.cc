@@ -82,6 +82,7 @@ void Retention::SweepFrom(Duration age) {
                                  [&](const auto& entry) { return entry.second <= now.wall; });
   if (next == due_.end()) {
     sweeping_ = false;
+    if (recheck_all_) timer_->FireBy(now.instant);  // An update or seek came during this sweep.
     for (const auto& [limit, due] : due_) {
       timer_->FireBy(now.instant + std::clamp<Duration>(due - now.wall, kLeastPauseBetweenSweeps,
                                                         kLongestPauseBetweenSweeps));

@@ -61,6 +61,7 @@ absl::Status Subscription::Restore(std::span<const SavedChunk> chunks) {
 }
 
 void Subscription::Update(SubscriptionSettings settings) {
+  ExpireLeases(ledger_, context_.now().instant);  // What is overdue failed under the old policy.
   settings_ = std::move(settings);
   ledger_.SetPolicy(settings_.policy, context_.log.next(), context_.now().wall);
   if (settings_.detached) ledger_.Detach();
@@ -70,7 +71,7 @@ void Subscription::Update(SubscriptionSettings settings) {
   }
   idle_watch_.Touch();
   idle_watch_.SetLimit(settings_.idle_limit);
-  OnLedgerChange();
+  PauseUntilDurable();
 }
 
 void Subscription::AddConsumer(ConsumerId id, Consumer consumer) {
@@ -113,9 +114,16 @@ void Subscription::ChangeLeases(const LeaseChange& change, LeaseChangeReply repl
     return reply(
         InvalidArgument("an ack id names a message that does not exist; send ids as they came"));
   }
+  if (!held_acks_.ShouldHold(change)) return ChangeLeasesNow(change, std::move(reply));
+  held_acks_.Hold(change, std::move(reply), context_.now().instant);
+  Wake();
+}
+
+void Subscription::ChangeLeasesNow(const LeaseChange& change, LeaseChangeReply reply) {
   change.deadline ? TouchIfPull() : idle_watch_.Touch();
   std::vector<Refusal> refusals = Apply(change, ledger_, context_.now().instant);
-  if (change.deadline && !ledger_.policy.exactly_once && !ledger_.policy.counts_attempts()) {
+  if (change.deadline && pauses_ == 0 && !ledger_.policy.exactly_once &&
+      !ledger_.policy.counts_attempts()) {
     Wake();
     return reply(std::move(refusals));  // Nothing that it changed is stored.
   }
@@ -140,8 +148,7 @@ void Subscription::Wake() {
 void Subscription::Seek(const MessageSet& backlog) {
   ledger_.Seek(backlog, context_.log.next(), context_.now().wall);
   idle_watch_.Touch();
-  MarkChanged();
-  context_.journal.AfterCommit(lifetime_.Guard([this] { Wake(); }));
+  PauseUntilDurable();
 }
 
 void Subscription::ExpireBacklogBefore(Sequence end) {
@@ -171,9 +178,22 @@ void Subscription::OnLedgerChange() {
   MarkChanged();
 }
 
+// Most deliveries do not wait for a commit, so one that left now could show a change that a crash
+// then undoes.
+void Subscription::PauseUntilDurable() {
+  ++pauses_;
+  MarkChanged();
+  context_.journal.AfterCommit(lifetime_.Guard([this] {
+    if (--pauses_ == 0) Wake();
+  }));
+}
+
 void Subscription::Advance() {
+  if (pauses_ > 0) return;
   const Now now = context_.now();
   if (ExpireLeases(ledger_, now.instant)) MarkChanged();
+  while (auto held = held_acks_.TakeReady(now.instant))
+    ChangeLeasesNow(held->ack, std::move(held->reply));
   const bool is_refiltering = !ledger_.holdings.unfiltered().empty();
   if (is_refiltering && settings_.filter && Refilter(ledger_, *settings_.filter, reader_))
     OnLedgerChange();
@@ -185,7 +205,7 @@ void Subscription::Advance() {
   }
   if (ledger_.flow.waiting_count() > 0 && !ledger_.policy.filtered)
     context_.awaiting_publish.insert(id_);
-  timer_->FireBy(ledger_.NextDue(now.instant));
+  timer_->FireBy(std::min(ledger_.NextDue(now.instant), held_acks_.next_deadline()));
 }
 
 bool Subscription::DeliverNext(Now now) {
@@ -205,13 +225,25 @@ bool Subscription::DeliverNext(Now now) {
     deliver(std::move(delivery));
     if (finished) finished.mapped().ended(absl::OkStatus());
   };
-  if (waits) {
-    MarkChanged();
-    context_.journal.AfterCommit(std::move(send));
-  } else {
-    send();
-  }
+  SendInOrder(std::move(send), waits);
   return true;
+}
+
+// A delivery that need not wait still follows those that do, or a key's next message could arrive
+// before the redelivery of an earlier one.
+void Subscription::SendInOrder(Task send, bool waits) {
+  if (!waits) {
+    const auto ahead = last_waiting_sends_.lock();
+    return ahead ? ahead->push_back(std::move(send)) : send();
+  }
+  auto sends = std::make_shared<std::vector<Task>>();
+  sends->push_back(std::move(send));
+  last_waiting_sends_ = sends;
+  MarkChanged();
+  context_.journal.AfterCommit([sends = std::move(sends)]() mutable {
+    const auto due = std::move(sends);
+    for (Task& each : *due) each();
+  });
 }
 
 std::map<ConsumerId, Consumer>::node_type Subscription::RemoveConsumer(ConsumerId id) {

@@ -5,6 +5,7 @@
 #include "server/delivery/state_codec.h"
 #include "server/topic/consumer.h"
 #include "server/topic/dead_letter_mover.h"
+#include "server/topic/held_acks.h"
 #include "server/topic/idle_watch.h"
 #include "server/topic/log_reader.h"
 #include "server/topic/subscription_settings.h"
@@ -47,9 +48,12 @@ class Subscription final : public Journal::Part {
  private:
   void Save(Commit& commit) override;
   void OnFetched(const absl::Status& status);
+  void ChangeLeasesNow(const LeaseChange& change, LeaseChangeReply reply);
   void OnLedgerChange();
+  void PauseUntilDurable();
   void Advance();
   bool DeliverNext(Now now);
+  void SendInOrder(Task send, bool waits);
   std::map<ConsumerId, Consumer>::node_type RemoveConsumer(ConsumerId id);
   void TouchIfPull();
 
@@ -58,12 +62,15 @@ class Subscription final : public Journal::Part {
   SubscriptionSettings settings_;
   Ledger ledger_;
   StateCodec codec_{ledger_};
+  HeldAcks held_acks_{ledger_};
   LogReader reader_;
   DeadLetterMover mover_;
   IdleWatch idle_watch_;
   std::map<ConsumerId, Consumer> consumers_;
   std::vector<ConsumerId> impatient_;
   const std::unique_ptr<Timer> timer_;
+  std::weak_ptr<std::vector<Task>> last_waiting_sends_;  // Expires once they have gone.
+  int pauses_ = 0;
   bool woken_ = false;
   Lifetime lifetime_;
 };

@@ -45,16 +45,6 @@ function record(connect, broker, queue, settle) {
   };
 }
 
-// Acks a delivery once the last of its key has a result. Exactly-once refuses an ack that overtakes
-// an earlier one, as concurrent calls can.
-function ackInTurn() {
-  const latest = new Map();
-  return ({ key, ack }) => {
-    latest.set(key, Promise.resolve(latest.get(key)).then(ack));
-    return latest.get(key);
-  };
-}
-
 export function testGuaranteesThrough(name, connect) {
   for (const [mode, fields] of [
     ['at least once', ORDERED],
@@ -62,7 +52,7 @@ export function testGuaranteesThrough(name, connect) {
   ]) {
     brokerTest(`${name} gets each key in order, ${mode}`, async ({ broker, api }) => {
       const queue = await api.addQueue('orders', fields);
-      const user = record(connect, broker, queue, ackInTurn());
+      const user = record(connect, broker, queue, ({ ack }) => ack());
       const keys = numbered(10, 'key');
       const textsFor = (key) => numbered(10, `${key}-`);
       await Promise.all(keys.map((key) => user.publish(key, textsFor(key))));
