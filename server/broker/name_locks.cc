@@ -19,8 +19,10 @@ void NameLocks::PassOn(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto queue = waiting_.find(name);
   if (queue->second.empty()) return waiting_.erase(queue);
-  strand_->Post(
-      [this, name, task = std::move(queue->second.front())]() mutable { task(MakeTurn(name)); });
+  // The turn starts here, so that it passes on even if the task is dropped.
+  strand_->Post([turn = MakeTurn(name), task = std::move(queue->second.front())]() mutable {
+    task(std::move(turn));
+  });
   queue->second.pop_front();
 }
 

@@ -1,0 +1,1 @@
+tidings_library(model PUBLIC fmt::fmt)

@@ -1,0 +1,1 @@
+tidings_library(simulated PUBLIC tidings_broker PRIVATE tidings_api)
