@@ -1,0 +1,1 @@
+tidings_test(stories tidings_simulated spdlog::spdlog)
