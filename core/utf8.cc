@@ -1,13 +1,9 @@
 #include "core/utf8.h"
 
-#include <google/protobuf/stubs/common.h>
+#include <simdjson.h>
 
 namespace tidings {
 
-// The check that Protobuf's parser makes of a string field.
-bool IsUtf8(std::string_view text) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
-                                                             static_cast<int>(text.size()));
-}
+bool IsUtf8BySimd(std::string_view text) { return simdjson::validate_utf8(text); }
 
 }  // namespace tidings

@@ -1,4 +1,3 @@
-find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(OpenSSL 3 REQUIRED)
 
 tidings_library(auth PUBLIC tidings_storage PRIVATE Boost::json OpenSSL::Crypto spdlog::spdlog)

@@ -1,6 +1,3 @@
-find_package(Boost 1.81 REQUIRED COMPONENTS json)
-find_package(simdjson REQUIRED)
-
 tidings_library(schema
   PUBLIC tidings_core
   PRIVATE absl::flat_hash_map absl::flat_hash_set absl::node_hash_map Boost::json

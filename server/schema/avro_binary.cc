@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "core/utf8.h"
 #include "server/schema/byte_cursor.h"
 #include "server/schema/limits.h"
-#include "server/schema/utf8.h"
 
 namespace tidings {
 namespace {
@@ -104,7 +104,7 @@ class AvroBinaryChecker {
 
   [[gnu::always_inline]] bool CheckString() {
     std::string_view text;
-    return ReadSized(text) && (IsUtf8Text(text) || misfit_.Because("the string is not UTF-8"));
+    return ReadSized(text) && (IsUtf8(text) || misfit_.Because("the string is not UTF-8"));
   }
 
   [[gnu::always_inline]] bool ReadSized(std::string_view& bytes) {

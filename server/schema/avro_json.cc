@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/utf8.h"
 #include "server/schema/json_document.h"
 #include "server/schema/limits.h"
 #include "server/schema/seen_set.h"
-#include "server/schema/utf8.h"
 
 namespace tidings {
 namespace {

@@ -7,10 +7,10 @@
 #include <boost/json/value.hpp>
 
 #include "core/status.h"
+#include "core/utf8.h"
 #include "server/schema/avro_attributes.h"
 #include "server/schema/limits.h"
 #include "server/schema/misfit.h"
-#include "server/schema/utf8.h"
 
 namespace tidings {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/utf8.h"
 #include "server/schema/byte_cursor.h"
 #include "server/schema/limits.h"
-#include "server/schema/utf8.h"
 
 namespace tidings {
 namespace {
@@ -105,7 +105,7 @@ class ProtoBinaryChecker {
 
   [[gnu::always_inline]] bool CheckContents(const ProtoField& field, std::string_view bytes,
                                             int depth) {
-    if (field.must_be_utf8) return IsUtf8Text(bytes) || misfit_.Because("the string is not UTF-8");
+    if (field.must_be_utf8) return IsUtf8(bytes) || misfit_.Because("the string is not UTF-8");
     if (field.message != nullptr) return CheckMessage(*field.message, bytes, depth + 1);
     return field.wire_type == WIRETYPE_LENGTH_DELIMITED || CheckPacked(field.wire_type, bytes);
   }
