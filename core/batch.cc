@@ -12,7 +12,7 @@ KeyHash HashOfKey(std::string_view ordering_key) {
 }
 
 PayloadLayout::KeyRun PayloadLayout::KeyRunAt(std::size_t position) const {
-  return *std::partition_point(key_runs.begin(), key_runs.end(),
+  return *std::ranges::partition_point(key_runs,
                                [&](const KeyRun& run) { return run.end <= position; });
 }
 

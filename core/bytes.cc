@@ -22,7 +22,7 @@ BytesBuilder::BytesBuilder(std::size_t capacity)
 
 void BytesBuilder::Append(std::string_view part) {
   TIDINGS_CHECK(part.size() <= room());
-  end_ = std::copy(part.begin(), part.end(), end_);
+  end_ = std::ranges::copy(part, end_).out;
 }
 
 void BytesBuilder::AdvanceTo(char* end) {

@@ -57,8 +57,8 @@ class Lifetime {
   template <typename Function>
   auto Guard(Function function) const {
     return
-        [alive = std::weak_ptr(alive_), function = std::move(function)](auto... results) mutable {
-          if (!alive.expired()) function(std::move(results)...);
+        [alive = std::weak_ptr(alive_), function = std::move(function)](auto&&... results) mutable {
+          if (!alive.expired()) function(std::forward<decltype(results)>(results)...);
         };
   }
 

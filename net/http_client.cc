@@ -29,7 +29,7 @@ HttpClient::~HttpClient() {
 }
 
 void HttpClient::Post(HttpRequest request, HttpCallback done) {
-  [[maybe_unused]] static const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
+  [[maybe_unused]] static const CURLcode kInitialized = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (spare_.empty()) spare_.push_back(std::make_unique<Transfer>(options_));
   std::unique_ptr<Transfer> transfer = std::move(spare_.back());
   spare_.pop_back();

@@ -1,5 +1,7 @@
 #include "storage/topic_log.h"
 
+#include <ranges>
+
 #include "core/check.h"
 #include "storage/batch_record.h"
 #include "storage/topic_keys.h"
@@ -77,9 +79,9 @@ void TopicLog::Fetch(Sequence from, Detail detail, std::size_t bytes,
     } else if (!batches->empty()) {
       fetched = {batches->front().index->first, batches->back().index->range().end};
       // Last to first, so that what is needed soonest stays even if the cache cannot hold all.
-      for (auto batch = batches->rbegin(); batch != batches->rend(); ++batch) {
-        if (batch->index->range().end > floor_)
-          cache_.Add(id_, std::move(*batch), BatchCache::Origin::kRead);
+      for (auto& batch : std::views::reverse(*batches)) {
+        if (batch.index->range().end > floor_)
+          cache_.Add(id_, std::move(batch), BatchCache::Origin::kRead);
       }
     }
     auto callbacks = std::move(fetches_.extract({from, detail}).mapped());

@@ -168,7 +168,7 @@ class RequestScanner {
     needs_rebuild_ |= scanned.has_foreign_fields ||
                       whole_field.data() != payload_.data() + payload_.size() ||
                       whole_field.size() != wire::BytesFieldSize(message.size());
-    payload_ = {payload_.data(), whole_field.data() + whole_field.size()};
+    payload_ = {payload_.begin(), whole_field.end()};
     ends.push_back(static_cast<std::uint32_t>(payload_.size()));
     content_bytes_ += scanned.content_bytes;
     if (!scanned.dedup_id.empty())

@@ -53,7 +53,7 @@ class ResourceEditor {
 template <typename Response, typename Pick>
 ResourceEditor::Answer AnswerWith(Reply<absl::StatusOr<Response>> respond, Pick pick) {
   return [respond = std::move(respond),
-          pick](const absl::StatusOr<stored::Resource>& resource) mutable {
+          pick = std::move(pick)](const absl::StatusOr<stored::Resource>& resource) mutable {
     if (!resource.ok()) return respond(resource.status());
     respond(pick(*resource));
   };

@@ -42,7 +42,7 @@ class SplitMessage {
       if (field.IsBytes(PubsubMessage::kDataFieldNumber)) data_ = field.bytes;
       const bool had_any = !schema_attributes_.empty();
       if (TakeSchemaAttribute(field)) {
-        if (!had_any) stripped_.assign(message.data(), start);
+        if (!had_any) stripped_ = message.substr(0, start - message.data());
       } else if (had_any) {
         stripped_.append(start, reader.position());
       }
@@ -131,7 +131,7 @@ absl::StatusOr<std::shared_ptr<const CompiledSchema>> CompileSchema(pubsub::Sche
 absl::Status ValidateData(const CompiledSchema& schema, pubsub::Encoding encoding,
                           std::string_view data, std::string_view place) {
   const absl::Status verdict = schema.Validate(data, EncodingOf(encoding));
-  if (verdict.ok()) return verdict;
+  if (verdict.ok()) return absl::OkStatus();
   google::rpc::ErrorInfo info;
   info.set_domain("pubsub.googleapis.com");
   info.set_reason(fmt::format("INVALID_{}_{}_MESSAGE", pubsub::Encoding_Name(encoding),

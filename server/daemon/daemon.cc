@@ -33,10 +33,10 @@ absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const S
   if (error)
     return InvalidArgument("cannot find the host {} of --listen: {}", Quoted(settings.host),
                            error.message());
-  const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
+  const auto ipv4 = std::ranges::find_if(found, [](const auto& entry) {
     return entry.endpoint().address().is_v4();
   });
-  const tcp::endpoint address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
+  tcp::endpoint address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
   if (!address.address().is_loopback() && !settings.insecure) {
     return FailedPrecondition(
         "{} is not a loopback address, and anyone who could reach it could read and delete every "

@@ -1,3 +1,1 @@
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
-
 tidings_library(resource PUBLIC tidings_core tidings_proto PRIVATE tidings_filter tidings_net PkgConfig::re2)

@@ -35,7 +35,7 @@ constexpr std::chrono::seconds kMinTtl = std::chrono::days{1};
 // A century, so that the moment of expiry fits in 64 bits of nanoseconds.
 constexpr std::chrono::seconds kMaxTtl = std::chrono::days{36'500};
 
-constexpr auto kUpdatable = std::to_array<std::string_view>({
+constexpr auto kUpdatableInSubscription = std::to_array<std::string_view>({
     "ack_deadline_seconds",
     "labels",
     "message_retention_duration",
@@ -191,7 +191,7 @@ absl::StatusOr<Subscription> NewSubscription(Subscription requested) {
 }
 
 absl::Status CheckSubscriptionMask(const google::protobuf::FieldMask& mask) {
-  return CheckMask(mask, *Subscription::descriptor(), kUpdatable);
+  return CheckMask(mask, *Subscription::descriptor(), kUpdatableInSubscription);
 }
 
 absl::StatusOr<Subscription> UpdatedSubscription(Subscription current, const Subscription& patch,

@@ -20,7 +20,7 @@ namespace {
 
 using pubsub::Topic;
 
-constexpr auto kUpdatable = std::to_array<std::string_view>({
+constexpr auto kUpdatableInTopic = std::to_array<std::string_view>({
     "labels",
     "message_retention_duration",
     "schema_settings",
@@ -79,7 +79,7 @@ absl::StatusOr<Topic> NewTopic(Topic requested) {
 }
 
 absl::Status CheckTopicMask(const google::protobuf::FieldMask& mask) {
-  return CheckMask(mask, *Topic::descriptor(), kUpdatable);
+  return CheckMask(mask, *Topic::descriptor(), kUpdatableInTopic);
 }
 
 absl::StatusOr<Topic> UpdatedTopic(Topic current, const Topic& patch,

@@ -135,8 +135,8 @@ class ProtoBinaryChecker {
   }
 
   static const ProtoMessage& NoFields() {
-    static const ProtoMessage no_fields;
-    return no_fields;
+    static const ProtoMessage kNoFields;
+    return kNoFields;
   }
 
   bool EndsEarly() { return misfit_.Because("the data ends too early"); }

@@ -3,6 +3,8 @@
 #include <absl/time/time.h>
 #include <spdlog/spdlog.h>
 
+#include <ranges>
+
 #include "core/check.h"
 #include "server/resource/names.h"
 #include "server/resource/pubsub.h"
@@ -72,8 +74,7 @@ void DeadLetterMover::OnPublished(const std::vector<SelectedRun>& runs, int gene
 
   // A topic that is missing, or whose schema refuses them, is no passing fault, as a full disk is.
   if (!ids.ok() && !absl::IsNotFound(ids.status()) && !absl::IsInvalidArgument(ids.status())) {
-    for (auto run = runs.rbegin(); run != runs.rend(); ++run)
-      ledger_.dead_letters.push_front(run->range);
+    for (const auto& run : std::views::reverse(runs)) ledger_.dead_letters.push_front(run.range);
     busy_ = true;
     pause_after_error_ = context_.strand->MakeTimer([this] {
       busy_ = false;
@@ -105,9 +106,7 @@ void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool 
   if (ledger_.policy.counts_attempts() && !std::exchange(warned_, true)) {
     spdlog::warn(
         "Dead letters stay on {}: the topic {} is missing, refuses them by its schema, or has no "
-        "subscription or retention "
-        "that "
-        "would keep them",
+        "subscription or retention that would keep them",
         Quoted(settings_.name), Quoted(settings_.dead_letter_topic));
   }
 }

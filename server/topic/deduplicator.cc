@@ -1,5 +1,7 @@
 #include "server/topic/deduplicator.h"
 
+#include <ranges>
+
 #include "storage/topic_keys.h"
 
 namespace tidings {
@@ -55,9 +57,9 @@ void Deduplicator::LookUp(std::span<const DedupHash> ids, Callback<absl::Status>
       [this, done = std::move(done)](const absl::StatusOr<std::vector<StateEntry>>& found) mutable {
         if (!found.ok()) return done(found.status());
         // Newest first, and never over a claim that the store has yet to see.
-        for (auto entry = found->rbegin(); entry != found->rend(); ++entry) {
-          const auto [high, low] = ReadLastPair(entry->key);
-          const auto [message, time] = ReadLastPair(entry->value);
+        for (const StateEntry& entry : std::views::reverse(*found)) {
+          const auto [high, low] = ReadLastPair(entry.key);
+          const auto [message, time] = ReadLastPair(entry.value);
           const DedupHash hash = absl::MakeUint128(high, low);
           known_.try_emplace(hash, Claimed{message, FromMicros(static_cast<std::int64_t>(time)),
                                            first_round_ + rounds_.size() - 1});

@@ -6,7 +6,7 @@
 namespace tidings {
 
 bool Members::AnyTakesEverything() const {
-  return std::any_of(subscriptions_.begin(), subscriptions_.end(), [](const auto& entry) {
+  return std::ranges::any_of(subscriptions_, [](const auto& entry) {
     return !entry.second->settings().filter && !entry.second->settings().detached;
   });
 }

@@ -50,7 +50,8 @@ void DiskReserve::Refresh() {
 }
 
 void DiskReserve::NoteWritten(std::uint64_t bytes) {
-  if ((written_since_refresh_ += bytes) > reserve_bytes_ / 32) Refresh();
+  written_since_refresh_ += bytes;
+  if (written_since_refresh_ > reserve_bytes_ / 32) Refresh();
 }
 
 absl::Status DiskReserve::CheckRoom() const {
