@@ -3,7 +3,7 @@
 
 DAEMON_PACKAGES=(
   g++ cmake ninja-build ccache mold pkg-config
-  libprotobuf-dev protobuf-compiler libabsl-dev libboost1.81-dev
+  libprotobuf-dev libprotoc-dev protobuf-compiler libabsl-dev libboost1.81-dev
   librocksdb-dev libsnappy-dev liblz4-dev libzstd-dev libbz2-dev zlib1g-dev libroaring-dev
   libspdlog-dev libfmt-dev libcli11-dev libyaml-cpp-dev libnghttp2-dev
   libisal-dev libxxhash-dev libre2-dev libsimdjson-dev
