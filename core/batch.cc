@@ -13,7 +13,7 @@ KeyHash HashOfKey(std::string_view ordering_key) {
 
 PayloadLayout::KeyRun PayloadLayout::KeyRunAt(std::size_t position) const {
   return *std::ranges::partition_point(key_runs,
-                               [&](const KeyRun& run) { return run.end <= position; });
+                                       [&](const KeyRun& run) { return run.end <= position; });
 }
 
 void PayloadLayout::Append(const PayloadLayout& other, std::size_t begin, std::size_t end) {

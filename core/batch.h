@@ -72,6 +72,7 @@ struct PayloadLayout {
 // All that is known of a batch without its payload.
 struct BatchIndex {
   SequenceRange range() const { return {first, first + layout.count()}; }
+  MessageId MessageIdOf(Sequence sequence) const { return first_message_id + (sequence - first); }
   std::uint32_t BytesOf(SequenceRange part) const {
     return layout.OffsetOf(part.end - first) - layout.OffsetOf(part.begin - first);
   }

@@ -1,8 +1,10 @@
 // The state keys of a topic's partition. Numbers in keys are eight bytes, big-endian.
 //
+//   "a" sequence            stored::AddressedBatch, by its first sequence
 //   "d"                     stored::DedupGenerations
 //   "h"                     stored::LogHead
 //   "m" id ...              a subscription's or snapshot's own keys
+//   "p" id                  stored::Producer
 //   "r"                     stored::TopicRetention
 //   "x" sequence            stored::BatchIndex, by the batch's last sequence
 //   "y" generation hash     a de-duplication id's message id and time
@@ -18,12 +20,19 @@
 
 namespace tidings::topic_keys {
 
+inline constexpr const char* kAddressedPrefix = "a";
 inline constexpr const char* kDedupGenerations = "d";
 inline constexpr const char* kLogHead = "h";
 inline constexpr const char* kMemberPrefix = "m";
+inline constexpr const char* kProducerPrefix = "p";
 inline constexpr const char* kRetention = "r";
 
 inline KeyRange Loaded() { return {"", "x"}; }
+
+inline std::string Addressed(Sequence first) {
+  return kAddressedPrefix + BigEndian(ValueOf(first));
+}
+inline std::string Producer(const std::string& id) { return kProducerPrefix + id; }
 
 inline std::string Member(std::uint64_t id) { return kMemberPrefix + BigEndian(id); }
 inline KeyRange AllOfMember(std::uint64_t id) { return {Member(id), Member(id + 1)}; }

@@ -1,1 +1,1 @@
-tidings_library(api PUBLIC tidings_broker tidings_rest tidings_rpc)
+tidings_library(api PUBLIC tidings_broker tidings_rest tidings_rpc PRIVATE tidings_operations)

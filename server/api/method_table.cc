@@ -6,7 +6,9 @@
 #include "server/api/introspection.h"
 #include "server/api/message_methods.h"
 #include "server/api/pull_call.h"
+#include "server/api/streaming_publish_call.h"
 #include "server/api/streaming_pull_call.h"
+#include "server/operations/operations.h"
 #include "server/resource/limits.h"
 
 namespace tidings {
@@ -19,6 +21,13 @@ template <typename Response>
 void RespondWith(absl::StatusOr<Response> response, UnaryReply& reply) {
   if (!response.ok()) return reply(response.status());
   reply(ResponseEncoder([response = *std::move(response)] { return EncodeResponse(response); }));
+}
+
+template <typename Response>
+Admin::Respond<Response> EncodingInto(UnaryReply reply) {
+  return [reply = std::move(reply)](absl::StatusOr<Response> response) mutable {
+    RespondWith(std::move(response), reply);
+  };
 }
 
 template <typename Request, typename Serve>
@@ -35,9 +44,7 @@ template <typename Owner, typename Request, typename Response>
 rpc::HandlerFactory Serve(Owner& owner,
                           void (Owner::*method)(const Request&, Admin::Respond<Response>)) {
   return ServeParsed<Request>([&owner, method](const Request& request, UnaryReply reply) {
-    (owner.*method)(request, [reply = std::move(reply)](absl::StatusOr<Response> response) mutable {
-      RespondWith(std::move(response), reply);
-    });
+    (owner.*method)(request, EncodingInto<Response>(std::move(reply)));
   });
 }
 
@@ -46,6 +53,14 @@ rpc::HandlerFactory Serve(const Owner& owner,
                           absl::StatusOr<Response> (Owner::*method)(const Request&) const) {
   return ServeParsed<Request>([&owner, method](const Request& request, UnaryReply reply) {
     RespondWith((owner.*method)(request), reply);
+  });
+}
+
+template <typename Request, typename Response>
+rpc::HandlerFactory Serve(Broker& broker,
+                          void (*method)(Broker&, const Request&, Admin::Respond<Response>)) {
+  return ServeParsed<Request>([&broker, method](const Request& request, UnaryReply reply) {
+    method(broker, request, EncodingInto<Response>(std::move(reply)));
   });
 }
 
@@ -61,6 +76,7 @@ MethodTable::MethodTable(Broker& broker, const Runtime& runtime, RequestBudgets&
   AddSubscriber(broker, runtime);
   AddSchemaService(broker);
   AddIamPolicy(broker);
+  AddExtensions(broker);
   AddIntrospection();
 }
 
@@ -174,6 +190,33 @@ void MethodTable::AddIamPolicy(Broker& broker) {
       on_each_kind("POST", "setIamPolicy"));
   Add(service + "TestIamPermissions", Serve(policies, &PolicyAdmin::TestIamPermissions),
       on_each_kind("POST", "testIamPermissions"));
+}
+
+void MethodTable::AddExtensions(Broker& broker) {
+  rpc::Route& publish = Add("tidings.v1.Publisher.StreamingPublish", ServeStreamingPublish(broker));
+  publish.max_request_bytes = kMaxPublishRequestBytes;
+  publish.request_budget = &budgets_.publishes;
+
+  const std::string service = "tidings.v1.Operator.";
+  Add(service + "GetStatistics", Serve(broker, GetStatistics),
+      {{"GET", "/subscriptions/*:statistics", "subscription"}});
+  Add(service + "ListStatistics", Serve(broker, ListStatistics),
+      {{"GET", "/subscriptions:statistics", "project"}});
+  Add(service + "PeekSubscription", Serve(broker, PeekSubscription),
+      {{"GET", "/subscriptions/*:peek", "name"}});
+  Add(service + "PeekTopic", Serve(broker, PeekTopic), {{"GET", "/topics/*:peek", "name"}});
+  Add(service + "AcknowledgeMessages", Serve(broker, AcknowledgeMessages),
+      {{"POST", "/subscriptions/*:acknowledgeMessages", "subscription"}});
+  Add(service + "DeadLetterMessages", Serve(broker, DeadLetterMessages),
+      {{"POST", "/subscriptions/*:deadLetterMessages", "subscription"}});
+  Add(service + "Redrive", Serve(broker, Redrive),
+      {{"POST", "/subscriptions/*:redrive", "subscription"}});
+  Add(service + "PauseSubscription", Serve(broker, PauseSubscription),
+      {{"POST", "/subscriptions/*:pause", "subscription"}});
+  Add(service + "ResumeSubscription", Serve(broker, ResumeSubscription),
+      {{"POST", "/subscriptions/*:resume", "subscription"}});
+  Add(service + "PreviewSeek", Serve(broker, PreviewSeek),
+      {{"POST", "/subscriptions/*:previewSeek", "subscription"}});
 }
 
 void MethodTable::AddIntrospection() {

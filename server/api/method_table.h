@@ -44,6 +44,7 @@ class MethodTable {
   void AddSubscriber(Broker& broker, const Runtime& runtime);
   void AddSchemaService(Broker& broker);
   void AddIamPolicy(Broker& broker);
+  void AddExtensions(Broker& broker);
   void AddIntrospection();
 
   // Takes the method's full name, and the rest from its descriptor.

@@ -7,6 +7,7 @@
 #include "server/api/message_id_text.h"
 #include "server/resource/limits.h"
 #include "server/resource/pubsub.h"
+#include "tidings/v1/tidings.pb.h"
 
 namespace tidings {
 namespace {
@@ -108,10 +109,37 @@ void RebuildPayload(std::string_view request, Publication& publication) {
   publication.payload = Bytes(std::move(payload));
 }
 
+void ReadNumberField(const wire::Field& field, RequestNumber& number) {
+  using Numbered = v1::StreamingPublishRequest;
+  if (field.IsBytes(Numbered::kProducerIdFieldNumber)) number.producer = field.bytes;
+  if (field.IsVarint(Numbered::kSequenceFieldNumber)) number.sequence = field.varint;
+  if (field.IsVarint(Numbered::kSettledFieldNumber)) number.settled = field.varint;
+  if (field.IsVarint(Numbered::kFarewellFieldNumber)) number.is_farewell = field.varint != 0;
+}
+
+absl::Status CheckNumber(const RequestNumber& number, bool has_messages) {
+  if (number.producer.empty() || number.producer.size() > kMaxProducerIdBytes) {
+    return InvalidArgument("producer_id has {} bytes; use 1 to {}", number.producer.size(),
+                           kMaxProducerIdBytes);
+  }
+  if (number.is_farewell) {
+    if (!has_messages) return absl::OkStatus();
+    return InvalidArgument("a farewell has messages; publish them in a request before it");
+  }
+  if (number.sequence <= number.settled ||
+      number.sequence - number.settled > kMaxUnsettledRequests) {
+    return InvalidArgument("sequence is {} and settled {}; keep sequence 1 to {} ahead",
+                           number.sequence, number.settled, kMaxUnsettledRequests);
+  }
+  return absl::OkStatus();
+}
+
 // Gathers the messages of a request as its fields go by.
 class RequestScanner {
  public:
-  explicit RequestScanner(const Bytes& request) : request_(request) {}
+  RequestScanner(const Bytes& request, bool is_streaming) : request_(request) {
+    if (is_streaming) result_.publication.number.emplace();
+  }
 
   absl::StatusOr<ScannedPublish> Scan() {
     wire::Reader reader(request_.view());
@@ -121,10 +149,16 @@ class RequestScanner {
         TIDINGS_RETURN_IF_ERROR(AddMessage(field.bytes, {start, reader.position()}));
       } else if (field.IsBytes(pubsub::PublishRequest::kTopicFieldNumber)) {
         result_.topic = field.bytes;
+      } else if (result_.publication.number) {
+        ReadNumberField(field, *result_.publication.number);
       }
     }
     if (reader.malformed())
       return InvalidArgument("the request is not a well-formed PublishRequest");
+    if (const auto& number = result_.publication.number) {
+      TIDINGS_RETURN_IF_ERROR(CheckNumber(*number, !payload_.empty()));
+      if (payload_.empty()) return std::move(result_);
+    }
     if (payload_.empty())
       return InvalidArgument("the request has no messages; send 1 to {}", kMaxMessagesPerPublish);
     if (content_bytes_ > kMaxPublishPayloadBytes) {
@@ -159,11 +193,15 @@ class RequestScanner {
       payload_ = whole_field.substr(0, 0);
       ordering_key_ = scanned.ordering_key;
       ends.reserve(std::min(kMaxMessagesPerPublish, request_.size() / whole_field.size()));
-    } else if (scanned.ordering_key != ordering_key_ && result_.key_conflict.ok()) {
-      result_.key_conflict = FailedPrecondition(
-          "messages[{}] has another ordering key than messages[0]; publish each key in a request "
-          "of its own",
-          position);
+    } else if (scanned.ordering_key != ordering_key_) {
+      result_.publication.layout.EndKeyRun(HashOfKey(ordering_key_));
+      ordering_key_ = scanned.ordering_key;
+      if (!result_.publication.number && result_.key_conflict.ok()) {
+        result_.key_conflict = FailedPrecondition(
+            "messages[{}] has another ordering key than messages[0]; publish each key in a request "
+            "of its own",
+            position);
+      }
     }
     needs_rebuild_ |= scanned.has_foreign_fields ||
                       whole_field.data() != payload_.data() + payload_.size() ||
@@ -187,7 +225,11 @@ class RequestScanner {
 }  // namespace
 
 absl::StatusOr<ScannedPublish> ScanPublishRequest(const Bytes& request) {
-  return RequestScanner(request).Scan();
+  return RequestScanner(request, /*is_streaming=*/false).Scan();
+}
+
+absl::StatusOr<ScannedPublish> ScanStreamingPublishRequest(const Bytes& request) {
+  return RequestScanner(request, /*is_streaming=*/true).Scan();
 }
 
 absl::Cord EncodePublishResponse(std::span<const MessageId> ids) {

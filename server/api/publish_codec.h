@@ -20,6 +20,9 @@ struct ScannedPublish {
 // Checks every limit on messages. The publication usually shares the request's buffer.
 absl::StatusOr<ScannedPublish> ScanPublishRequest(const Bytes& request);
 
+// The same, but the publication has a number, and its messages may be none or differ in key.
+absl::StatusOr<ScannedPublish> ScanStreamingPublishRequest(const Bytes& request);
+
 absl::Cord EncodePublishResponse(std::span<const MessageId> ids);
 
 }  // namespace tidings

@@ -78,7 +78,7 @@ absl::Cord EncodeReceivedMessages(const Delivery& delivery) {
                            delivery.policy.counts_attempts() ? run.failures + 1 : 0);
     for (Sequence sequence = run.range.begin; sequence < run.range.end; ++sequence) {
       const std::string_view stored = run.batch.MessageAt(sequence);
-      const std::string_view id = id_text.Of(index.first_message_id + (sequence - index.first));
+      const std::string_view id = id_text.Of(index.MessageIdOf(sequence));
       const std::size_t message_size =
           stored.size() + wire::BytesFieldSize(id.size()) + suffix.time_size();
       out = wire::WriteBytesHeader(out, kReceivedMessagesField,

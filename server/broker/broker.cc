@@ -1,35 +1,23 @@
 #include "server/broker/broker.h"
 
-#include <google/protobuf/util/time_util.h>
-
+#include "server/resource/timestamps.h"
 #include "server/topic/topic.h"
 
 namespace tidings {
 namespace {
 
-using google::protobuf::util::TimeUtil;
-
 absl::Status NoSuchSubscription(const CatalogRecord& record) {
   return NoSuchResource(ResourceKind::kSubscription, NameOf(record.resource));
 }
 
-absl::Status CheckSeekTarget(const pubsub::SeekRequest& request) {
-  if (request.has_snapshot())
-    return CheckName(ResourceKind::kSnapshot, request.snapshot(), "snapshot");
-  if (!request.has_time()) return InvalidArgument("the seek has no target; set time or snapshot");
-  const auto& time = request.time();
-  if (time.seconds() < TimeUtil::kTimestampMinSeconds ||
-      time.seconds() > TimeUtil::kTimestampMaxSeconds || time.nanos() < 0 ||
-      time.nanos() > 999'999'999) {
-    return InvalidArgument("time is not a valid timestamp; use the years 1 to 9999");
+absl::StatusOr<SeekTarget> ParseSeekTarget(const pubsub::SeekRequest& request) {
+  if (request.has_snapshot()) {
+    TIDINGS_RETURN_IF_ERROR(CheckName(ResourceKind::kSnapshot, request.snapshot(), "snapshot"));
+    return SeekTarget();
   }
-  return absl::OkStatus();
-}
-
-// Rounds up, so that no publish time changes sides.
-WallTime SeekTimeOf(const google::protobuf::Timestamp& time) {
-  return WallTime(std::chrono::seconds(time.seconds())) +
-         std::chrono::ceil<Duration>(std::chrono::nanoseconds(time.nanos()));
+  if (!request.has_time()) return InvalidArgument("the seek has no target; set time or snapshot");
+  TIDINGS_ASSIGN_OR_RETURN(const WallTime time, ParseTimestamp(request.time(), "time"));
+  return SeekTarget{.time = time};
 }
 
 }  // namespace
@@ -86,7 +74,7 @@ absl::StatusOr<RecordPtr> Broker::FindTopic(std::string_view name) const {
 }
 
 void Broker::Publish(const CatalogRecord& topic, Publication publication, PublishReply reply) {
-  if (topic.resource.has_schema_binding()) {
+  if (topic.resource.has_schema_binding() && publication.layout.count() > 0) {
     if (absl::Status fit = schema_gate_.Admit(topic.resource, publication); !fit.ok())
       return reply(std::move(fit));
   }
@@ -130,31 +118,39 @@ void Broker::ChangeLeases(const RecordPtr& subscription, LeaseChange change,
   });
 }
 
+void Broker::NoteSinkError(const RecordPtr& subscription, std::string message) {
+  hosts_.Run(subscription->partition(), [subscription, message = std::move(message)](Topic& topic) {
+    if (Subscription* found = topic.FindSubscription(subscription->subscription_id()))
+      found->activity().last_sink_error = {message, topic.context().now().wall};
+  });
+}
+
+absl::StatusOr<Broker::SeekPlan> Broker::PlanSeek(const pubsub::SeekRequest& request) const {
+  SeekPlan plan;
+  TIDINGS_ASSIGN_OR_RETURN(plan.target, ParseSeekTarget(request));
+  TIDINGS_ASSIGN_OR_RETURN(plan.subscription, FindSubscription(request.subscription()));
+  if (plan.target.time) return plan;
+  const RecordPtr snapshot = catalog_.Find(request.snapshot());
+  if (!snapshot) return NoSuchResource(ResourceKind::kSnapshot, request.snapshot());
+  if (snapshot->partition() != plan.subscription->partition()) {
+    return FailedPrecondition(
+        "snapshot {} is of another topic; seek to one of the subscription's own topic",
+        Quoted(request.snapshot()));
+  }
+  plan.target.snapshot = snapshot->resource.id();
+  return plan;
+}
+
 void Broker::Seek(const pubsub::SeekRequest& request,
                   Admin::Respond<pubsub::SeekResponse> respond) {
+  const absl::StatusOr<SeekPlan> plan = PlanSeek(request);
+  if (!plan.ok()) return respond(plan.status());
   Reply<absl::Status> reply = [respond = std::move(respond)](const absl::Status& status) mutable {
     respond(status.ok() ? absl::StatusOr<pubsub::SeekResponse>(pubsub::SeekResponse()) : status);
   };
-  if (absl::Status syntax = CheckSeekTarget(request); !syntax.ok()) return reply(std::move(syntax));
-  const absl::StatusOr<RecordPtr> subscription = FindSubscription(request.subscription());
-  if (!subscription.ok()) return reply(subscription.status());
-  const PartitionId partition = (*subscription)->partition();
-  const SubscriptionId id = (*subscription)->subscription_id();
-  if (request.has_time()) {
-    return hosts_.Run(partition, [id, time = SeekTimeOf(request.time()),
-                                  reply = std::move(reply)](Topic& topic) mutable {
-      topic.replay().SeekToTime(id, time, std::move(reply));
-    });
-  }
-  const RecordPtr snapshot = catalog_.Find(request.snapshot());
-  if (!snapshot) return reply(NoSuchResource(ResourceKind::kSnapshot, request.snapshot()));
-  if (snapshot->partition() != partition) {
-    return reply(FailedPrecondition(
-        "snapshot {} is of another topic; seek to one of the subscription's own topic",
-        Quoted(request.snapshot())));
-  }
-  hosts_.Run(partition, [id, snapshot, reply = std::move(reply)](Topic& topic) mutable {
-    topic.replay().SeekToSnapshot(id, snapshot->resource.id(), std::move(reply));
+  hosts_.Run(plan->subscription->partition(), [plan = *plan,
+                                               reply = std::move(reply)](Topic& topic) mutable {
+    topic.replay().Seek(plan.subscription->subscription_id(), plan.target, std::move(reply));
   });
 }
 

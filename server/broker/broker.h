@@ -7,6 +7,7 @@
 #include "server/broker/policy_admin.h"
 #include "server/broker/schema_admin.h"
 #include "server/topic/consumer.h"
+#include "server/topic/seek_target.h"
 
 namespace tidings {
 
@@ -43,6 +44,11 @@ class Broker {
     Leniency leniency = Leniency::kStrict;
   };
 
+  struct SeekPlan {
+    RecordPtr subscription;
+    SeekTarget target;
+  };
+
   Broker(Runtime& runtime, Store& store, Options options);
 
   // Other calls must wait for an OK.
@@ -56,6 +62,8 @@ class Broker {
   SchemaAdmin& schemas() { return schemas_; }
   PolicyAdmin& policies() { return policies_; }
   const Directory& directory() const { return directory_; }
+  const Catalog& catalog() const { return catalog_; }
+  TopicHosts& hosts() { return hosts_; }
 
   // Checks the name, and that the topic exists.
   absl::StatusOr<RecordPtr> FindTopic(std::string_view name) const;
@@ -71,6 +79,10 @@ class Broker {
 
   Session AddConsumer(const RecordPtr& subscription, Consumer consumer);
   void ChangeLeases(const RecordPtr& subscription, LeaseChange change, LeaseChangeReply reply);
+  void NoteSinkError(const RecordPtr& subscription, std::string message);
+
+  // Checks the request, and that all that it names exists.
+  absl::StatusOr<SeekPlan> PlanSeek(const pubsub::SeekRequest& request) const;
   void Seek(const pubsub::SeekRequest& request, Admin::Respond<pubsub::SeekResponse> respond);
 
  private:

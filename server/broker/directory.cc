@@ -1,12 +1,10 @@
 #include "server/broker/directory.h"
 
 #include "server/broker/schema_revisions.h"
+#include "server/resource/limits.h"
 
 namespace tidings {
 namespace {
-
-// A page ends early rather than pass the 4 MiB that some clients take.
-constexpr std::size_t kMaxPageBytes = 3 << 20;
 
 template <typename Response, typename Add>
 Response MakePage(const Catalog& catalog, const std::vector<RecordPtr>& records,

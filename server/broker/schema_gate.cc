@@ -93,8 +93,7 @@ struct Candidate {
 Batch WithDeletedMarked(const SelectedRun& run, const Catalog& catalog) {
   const BatchIndex& original = *run.batch.index;
   const RecordPtr record = catalog.FindOwner(PartitionId{original.layout.schemas.front().schema});
-  BatchIndex index{run.range.begin, original.first_message_id + (run.range.begin - original.first),
-                   original.publish_time};
+  BatchIndex index{run.range.begin, original.MessageIdOf(run.range.begin), original.publish_time};
   std::string payload;
   SplitMessage message;
   for (Sequence sequence = run.range.begin; sequence < run.range.end; ++sequence) {

@@ -33,9 +33,8 @@ absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const S
   if (error)
     return InvalidArgument("cannot find the host {} of --listen: {}", Quoted(settings.host),
                            error.message());
-  const auto ipv4 = std::ranges::find_if(found, [](const auto& entry) {
-    return entry.endpoint().address().is_v4();
-  });
+  const auto ipv4 = std::ranges::find_if(
+      found, [](const auto& entry) { return entry.endpoint().address().is_v4(); });
   tcp::endpoint address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
   if (!address.address().is_loopback() && !settings.insecure) {
     return FailedPrecondition(

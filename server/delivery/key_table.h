@@ -31,6 +31,9 @@ class KeyTable {
   // The ready key with the oldest head, or KeyHash::kNone.
   KeyHash OldestReady() const;
 
+  // The keys that are not ready.
+  std::size_t blocked_count() const { return keys_.size() - ready_heads_.size(); }
+
   // Reading further ahead in the log must wait.
   bool full() const;
 

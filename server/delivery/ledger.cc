@@ -94,12 +94,15 @@ void Ledger::ReviewKey(KeyHash hash) {
   }
 }
 
+std::uint64_t Ledger::Drop(SequenceRange range) {
+  const std::uint64_t count = holdings.backlog().CountIn(range);
+  if (count > 0) Settle(range, LeaseId::kNone);
+  return count;
+}
+
 std::uint64_t Ledger::ExpireBefore(Sequence end) {
-  const SequenceRange expired{holdings.backlog().First(), end};
-  if (expired.empty()) return 0;
-  const std::uint64_t count = holdings.backlog().CountIn(expired);
+  const std::uint64_t count = Drop({holdings.backlog().First(), end});
   dropped_by_retention += count;
-  Settle(expired, LeaseId::kNone);
   return count;
 }
 

@@ -48,7 +48,8 @@ struct Ledger {
   void ReviewKeysIn(SequenceRange range);
   void ReviewKey(KeyHash hash);
 
-  // Drops the backlog's messages before `end`, and returns how many they were.
+  // These settle messages without an ack id, and return how many the backlog had.
+  std::uint64_t Drop(SequenceRange range);
   std::uint64_t ExpireBefore(Sequence end);
 
   // Ends every lease, voids every ack id, and forgets failures.
@@ -76,7 +77,9 @@ struct Ledger {
   LeaseId first_valid_lease = LeaseId::kNone;
   int generation = 0;  // Changes when all leases and parking are forgotten, as by a seek.
   bool retries_go_first = true;
+  bool paused = false;
   std::uint64_t dropped_by_retention = 0;
+  std::uint64_t dead_lettered = 0;
 
  private:
   void ForgetDeliveries();

@@ -16,6 +16,12 @@ bool MessageSet::Covers(SequenceRange& range) const {
   return listed_.Covers(range);
 }
 
+SequenceSet MessageSet::Within(SequenceRange range) const {
+  SequenceSet part = listed_.Within(range);
+  part.Add(range.Intersect({tail_, kEndOfTime}));
+  return part;
+}
+
 void MessageSet::Add(const MessageSet& other) {
   listed_.Add(other.listed_);
   tail_ = std::min(tail_, other.tail_);

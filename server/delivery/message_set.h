@@ -23,6 +23,7 @@ class MessageSet {
   Sequence First() const { return NextFrom(Sequence{}); }
   Sequence NextFrom(Sequence from) const;
   bool Covers(SequenceRange& range) const;
+  SequenceSet Within(SequenceRange range) const;
 
   void Add(const MessageSet& other);
   void Remove(SequenceRange range);

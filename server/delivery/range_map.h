@@ -22,6 +22,7 @@ class RangeMap {
   };
 
   std::size_t run_count() const { return runs_.size(); }
+  std::uint64_t sequence_count() const { return sequence_count_; }
 
   // The first whole run that ends after `from`, if any.
   Run RunFrom(Sequence from) const {
@@ -53,6 +54,7 @@ class RangeMap {
     if (range.empty()) return;
     Erase(range);
     NoteChanged(range);
+    sequence_count_ += range.size();
     runs_.emplace(range.end, Entry{range.begin, std::move(value)});
   }
 
@@ -62,6 +64,7 @@ class RangeMap {
     while (run != runs_.end() && run->second.begin < range.end) {
       const SequenceRange whole{run->second.begin, run->first};
       NoteChanged(whole.Intersect(range));
+      sequence_count_ -= whole.Intersect(range).size();
       if (whole.begin < range.begin) {
         run = std::next(runs_.emplace(range.begin, Entry(run->second)).first);
       }
@@ -109,6 +112,7 @@ class RangeMap {
 
   // By their end, which taking from the front leaves alone.
   absl::btree_map<Sequence, Entry> runs_;
+  std::uint64_t sequence_count_ = 0;
   bool durable_ = false;
   absl::btree_set<std::uint64_t> changed_;
 };

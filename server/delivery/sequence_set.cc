@@ -107,6 +107,18 @@ bool SequenceSet::Covers(SequenceRange& range) const {
   return true;
 }
 
+SequenceSet SequenceSet::Within(SequenceRange range) const {
+  SequenceSet part;
+  if (range.empty()) return part;
+  for (auto chunk = chunks_.lower_bound(SetChunkOf(range.begin));
+       chunk != chunks_.end() && chunk->first <= SetChunkOf(range.end - 1); ++chunk) {
+    part.chunks_[chunk->first].reset(roaring_bitmap_copy(chunk->second.get()));
+  }
+  part.Remove({Sequence{}, range.begin});
+  part.Remove({range.end, kEndOfTime});
+  return part;
+}
+
 void SequenceSet::Add(SequenceRange range) {
   if (range.empty()) return;
   for (std::uint64_t number = SetChunkOf(range.begin); number <= SetChunkOf(range.end - 1);

@@ -34,6 +34,8 @@ class SequenceSet {
   // Whether the first of `range` is a member. Shortens `range` to where the same holds.
   bool Covers(SequenceRange& range) const;
 
+  SequenceSet Within(SequenceRange range) const;
+
   void Add(SequenceRange range);
   void Add(const SequenceSet& other);
   void Remove(SequenceRange range);

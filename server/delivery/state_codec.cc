@@ -107,6 +107,8 @@ std::string StateCodec::EncodeCursor() const {
   cursor.set_first_valid_lease(static_cast<std::uint64_t>(ledger_.first_valid_lease));
   cursor.set_first_remembered_lease(static_cast<std::uint64_t>(ledger_.winners.first_remembered()));
   cursor.set_dropped_by_retention(ledger_.dropped_by_retention);
+  cursor.set_dead_lettered(ledger_.dead_lettered);
+  cursor.set_paused(ledger_.paused);
   return cursor.SerializeAsString();
 }
 
@@ -122,6 +124,8 @@ absl::Status StateCodec::RestoreCursor(std::string_view bytes) {
   ledger_.last_lease = std::max(LeaseId{cursor.last_lease()}, ledger_.first_valid_lease);
   ledger_.winners.Reset(LeaseId{cursor.first_remembered_lease()});
   ledger_.dropped_by_retention = cursor.dropped_by_retention();
+  ledger_.dead_lettered = cursor.dead_lettered();
+  ledger_.paused = cursor.paused();
   saved_cursor_ = bytes;
   is_saved_ = true;
   return absl::OkStatus();

@@ -12,6 +12,13 @@ inline constexpr std::size_t kMaxPublishPayloadBytes = 10'000'000;
 // The request as encoded.
 inline constexpr std::size_t kMaxPublishRequestBytes = 10'485'760;
 
+inline constexpr std::size_t kMaxProducerIdBytes = 64;
+inline constexpr std::size_t kMaxUnsettledRequests = 64;  // Of one streaming publisher.
+inline constexpr int kMaxChosenIds = 10'000;
+
+// A page ends early rather than pass the 4 MiB that some clients take.
+inline constexpr std::size_t kMaxPageBytes = 3 << 20;
+
 inline constexpr std::size_t kMaxAttributes = 100;
 inline constexpr std::size_t kMaxAttributeKeyBytes = 256;
 inline constexpr std::size_t kMaxAttributeValueBytes = 1024;

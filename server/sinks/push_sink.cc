@@ -139,10 +139,13 @@ void PushSink::OnResponse(const AckRun& lease, const absl::StatusOr<net::HttpRes
   feed_.Settle(lease, acked ? Feed::Outcome::kAck : Feed::Outcome::kNack);
   window_.Record(acked);
   backoff_.Record(acked, now);
-  if (acked || now < next_warning_) return;
+  if (acked) return;
+  const std::string failure = DescribeFailure(response);
+  context_.broker.NoteSinkError(subscription_, failure);
+  if (now < next_warning_) return;
   next_warning_ = now + kTimeBetweenWarnings;
   spdlog::warn("A push to the endpoint of {} failed: {}",
-               Quoted(subscription_->resource.subscription().name()), DescribeFailure(response));
+               Quoted(subscription_->resource.subscription().name()), failure);
 }
 
 void PushSink::HoldAfterFault() { held_until_ = context_.runtime.now().instant + kWaitAfterFault; }

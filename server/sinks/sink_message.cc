@@ -9,7 +9,7 @@ namespace tidings {
 SinkMessage SinkMessage::At(const SelectedRun& run, Sequence sequence) {
   using pubsub::PubsubMessage;
   const BatchIndex& index = *run.batch.index;
-  SinkMessage message{.id = index.first_message_id + (sequence - index.first),
+  SinkMessage message{.id = index.MessageIdOf(sequence),
                       .publish_time = index.publish_time,
                       .attempt = run.failures + 1};
   const std::string_view encoded = run.batch.MessageAt(sequence);

@@ -88,11 +88,16 @@ void Appender::Append(Round round, bool deduplicates) {
 
   const WallTime now = context_.now().wall;
   MessageId next_id = *first_id;
-  for (Pending& pending : round) AssignIds(pending, deduplicates, now, next_id);
-  std::vector<Batch> batches = MakeBatches(round, *first_id, now);
+  for (Pending& pending : round) {
+    if (AnswerWithoutStoring(pending)) {
+      pending.publication = {};
+      continue;
+    }
+    pending.answer = AssignIds(pending.publication, deduplicates, now, next_id);
+    if (pending.publication.number) producers_.Record(*pending.publication.number, *pending.answer);
+  }
   std::vector<SubscriptionId> matched;
-  FilterMatcher matcher(members_);
-  for (const Batch& batch : batches) matcher.AddToBacklogs(batch, matched);
+  std::vector<Batch> batches = MakeBatches(round, *first_id, now, matched);
   collector_.OnPublished();
 
   context_.journal.AfterCommit(
@@ -101,18 +106,35 @@ void Appender::Append(Round round, bool deduplicates) {
   context_.journal.Flush();
 }
 
+// Returns whether the publication is refused, or stored already.
+bool Appender::AnswerWithoutStoring(Pending& pending) const {
+  const Publication& publication = pending.publication;
+  absl::Status refusal;
+  if (publication.addressee) refusal = members_.FindAttached(*publication.addressee).status();
+  if (publication.number) {
+    auto earlier = producers_.Find(*publication.number);
+    if (earlier.ok() && earlier->has_value()) {
+      pending.answer = **std::move(earlier);
+      return true;
+    }
+    refusal = earlier.status();
+  }
+  if (!refusal.ok()) pending.answer = refusal;
+  return !refusal.ok();
+}
+
 // Leaves in the publication only the messages that are to be stored. Those get the next ids.
-void Appender::AssignIds(Pending& pending, bool deduplicates, WallTime now, MessageId& next_id) {
-  Publication& publication = pending.publication;
+std::vector<MessageId> Appender::AssignIds(Publication& publication, bool deduplicates,
+                                           WallTime now, MessageId& next_id) {
   const std::size_t count = publication.layout.count();
   const MessageId first_id = next_id;
-  pending.ids.resize(count);
+  std::vector<MessageId> ids(count);
   const bool needs_a_match =
       publication.is_dead_letters && !retention_.keeps_messages() && !members_.AnyTakesEverything();
   if (!needs_a_match && (!deduplicates || publication.dedup_ids.empty())) {
-    std::iota(pending.ids.begin(), pending.ids.end(), first_id);
+    std::iota(ids.begin(), ids.end(), first_id);
     next_id += count;
-    return;
+    return ids;
   }
 
   FilterMatcher matcher(members_);
@@ -126,35 +148,44 @@ void Appender::AssignIds(Pending& pending, bool deduplicates, WallTime now, Mess
                    .empty()) {
       id = kNotStored;
     }
-    pending.ids[position] = id;
+    ids[position] = id;
     if (id == next_id) ++next_id;
   }
-  if (next_id - first_id == count) return;
+  if (next_id - first_id == count) return ids;
 
   PayloadJoiner stored;
   MessageId id = first_id;
   for (std::size_t position = 0; position < count; ++position) {
-    if (pending.ids[position] != id) continue;
+    if (ids[position] != id) continue;
     stored.Add(publication, position, position + 1);
     ++id;
   }
-  publication = stored.Take();
+  Publication kept = stored.Take();
+  publication.payload = std::move(kept.payload);
+  publication.layout = std::move(kept.layout);
+  return ids;
 }
 
-std::vector<Batch> Appender::MakeBatches(Round& round, MessageId first_id, WallTime now) {
+// Adds to `matched` the subscriptions that the batches join otherwise than through their tails.
+std::vector<Batch> Appender::MakeBatches(Round& round, MessageId first_id, WallTime now,
+                                         std::vector<SubscriptionId>& matched) {
   std::vector<Batch> batches;
+  FilterMatcher matcher(members_);
   const auto append = [&](Publication publication) {
     const std::size_t count = publication.layout.count();
     if (count == 0) return;
     batches.push_back(context_.log.Append(
         std::move(publication.payload), std::move(publication.layout),
         std::exchange(first_id, first_id + count), now, context_.journal.next()));
+    if (!publication.addressee) return matcher.AddToBacklogs(batches.back(), matched);
+    addressed_.Add(batches.back().index->range(), *publication.addressee);
+    matched.push_back(*publication.addressee);
   };
   PayloadJoiner merged;
   for (Pending& pending : round) {
     Publication& publication = pending.publication;
-    const bool merges =
-        round.size() > 1 && publication.payload.size() <= kMaxMergedPublicationBytes;
+    const bool merges = round.size() > 1 && !publication.addressee &&
+                        publication.payload.size() <= kMaxMergedPublicationBytes;
     const bool joins = merges && merged.schema() == publication.layout.schema();
     if (merged.bytes() > (joins ? kMaxMergedBatchBytes : 0)) append(merged.Take());
     if (merges) {
@@ -175,7 +206,7 @@ void Appender::Announce(Round& round, std::vector<Batch>& batches,
   };
   std::ranges::for_each(std::exchange(context_.awaiting_publish, {}), wake);
   std::ranges::for_each(matched, wake);
-  for (Pending& pending : round) pending.reply(std::move(pending.ids));
+  for (Pending& pending : round) pending.reply(std::move(pending.answer));
 }
 
 }  // namespace tidings

@@ -3,8 +3,10 @@
 #include <deque>
 #include <vector>
 
+#include "server/topic/addressed_messages.h"
 #include "server/topic/collector.h"
 #include "server/topic/deduplicator.h"
+#include "server/topic/producers.h"
 
 namespace tidings {
 
@@ -13,11 +15,14 @@ namespace tidings {
 class Appender {
  public:
   Appender(TopicContext& context, Members& members, const Retention& retention,
-           Deduplicator& deduplicator, Collector& collector)
+           Deduplicator& deduplicator, Producers& producers, AddressedMessages& addressed,
+           Collector& collector)
       : context_(context),
         members_(members),
         retention_(retention),
         deduplicator_(deduplicator),
+        producers_(producers),
+        addressed_(addressed),
         collector_(collector) {}
 
   void Publish(Publication publication, PublishReply reply);
@@ -26,15 +31,18 @@ class Appender {
   struct Pending {
     Publication publication;
     PublishReply reply;
-    std::vector<MessageId> ids;
+    absl::StatusOr<std::vector<MessageId>> answer = std::vector<MessageId>();
   };
   using Round = std::vector<Pending>;
 
   void AppendAllPending();
   Round TakeRound();
   void Append(Round round, bool deduplicates);
-  void AssignIds(Pending& pending, bool deduplicates, WallTime now, MessageId& next_id);
-  std::vector<Batch> MakeBatches(Round& round, MessageId first_id, WallTime now);
+  bool AnswerWithoutStoring(Pending& pending) const;
+  std::vector<MessageId> AssignIds(Publication& publication, bool deduplicates, WallTime now,
+                                   MessageId& next_id);
+  std::vector<Batch> MakeBatches(Round& round, MessageId first_id, WallTime now,
+                                 std::vector<SubscriptionId>& matched);
   void Announce(Round& round, std::vector<Batch>& batches,
                 const std::vector<SubscriptionId>& matched);
 
@@ -42,6 +50,8 @@ class Appender {
   Members& members_;
   const Retention& retention_;
   Deduplicator& deduplicator_;
+  Producers& producers_;
+  AddressedMessages& addressed_;
   Collector& collector_;
   std::deque<Pending> pending_;
   bool busy_ = false;  // AppendAllPending() is posted, or waits for a look-up.

@@ -26,11 +26,30 @@ std::vector<const MessageSet*> Collector::OtherHolders() const {
   return holders;
 }
 
+std::vector<const MessageSet*> Collector::OtherHoldersAndPins() {
+  std::erase_if(pins_, [](const auto& pin) { return pin.expired(); });
+  std::vector<const MessageSet*> holders = OtherHolders();
+  for (const auto& pin : pins_) holders.push_back(pin.lock().get());
+  return holders;
+}
+
+std::shared_ptr<const MessageSet> Collector::Pin(const SequenceSet& messages) {
+  auto pin = std::make_shared<MessageSet>();
+  pin->listed() = messages;
+  pins_.push_back(pin);
+  Request();
+  return pin;
+}
+
+MessageSet Collector::RetainedMessages() const {
+  return Retained(members_.AllHoldings(), OtherHolders());
+}
+
 void Collector::RaiseFloor() {
   TopicLog& log = context_.log;
   bytes_at_last_raise_ = log.total_bytes();
   const Sequence floor =
-      std::min(log.durable_end(), FirstRetained(members_.AllHoldings(), OtherHolders()));
+      std::min(log.durable_end(), FirstRetained(members_.AllHoldings(), OtherHoldersAndPins()));
   if (floor > log.floor()) log.RaiseFloor(floor, context_.journal.next());
 }
 
@@ -38,7 +57,8 @@ void Collector::Collect() {
   if (walking_) return Request();
   RaiseFloor();
   const TopicLog& log = context_.log;
-  const MessageSet retained = Retained(members_.AllHoldings(), OtherHolders());
+  const MessageSet retained = Retained(members_.AllHoldings(), OtherHoldersAndPins());
+  if (!pins_.empty()) Request();
   // Holes among the newest messages are mostly acks on their way, so they get a second to close.
   const Sequence end = std::min(retained.tail(), log.durable_end());
   const Sequence settled_end = std::min(end, std::exchange(end_at_last_pass_, log.durable_end()));

@@ -17,6 +17,12 @@ class Collector {
   // Follows close behind the live tail: what is erased before RocksDB flushes it is written once.
   void OnPublished();
 
+  // Keeps retained messages on disk for as long as the result lives, so that they can be read.
+  std::shared_ptr<const MessageSet> Pin(const SequenceSet& messages);
+
+  // All that is retained, pins aside.
+  MessageSet RetainedMessages() const;
+
  private:
   // The state of one walk over the index.
   struct HolePass {
@@ -25,6 +31,7 @@ class Collector {
   };
 
   std::vector<const MessageSet*> OtherHolders() const;
+  std::vector<const MessageSet*> OtherHoldersAndPins();
   void RaiseFloor();
   void Collect();
   void EraseHolesFrom(Sequence from, std::unique_ptr<HolePass> pass);
@@ -38,6 +45,7 @@ class Collector {
   Sequence end_at_last_pass_{};
   SequenceSet examined_;  // Dead messages whose batches an earlier pass has looked at.
   bool walking_ = false;
+  std::vector<std::weak_ptr<const MessageSet>> pins_;
 };
 
 }  // namespace tidings

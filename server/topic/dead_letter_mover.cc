@@ -1,45 +1,12 @@
 #include "server/topic/dead_letter_mover.h"
 
-#include <absl/time/time.h>
 #include <spdlog/spdlog.h>
 
 #include <ranges>
 
-#include "core/check.h"
-#include "server/resource/names.h"
-#include "server/resource/pubsub.h"
+#include "server/topic/dead_letter_format.h"
 
 namespace tidings {
-namespace {
-
-Publication AsDeadLetters(const std::vector<SelectedRun>& runs, std::string_view subscription) {
-  const std::string_view project = ProjectOf(subscription);
-  Publication publication{.is_dead_letters = true};
-  std::string payload;
-  pubsub::PubsubMessage message;
-  for (const SelectedRun& run : runs) {
-    const std::string publish_time = absl::FormatTime(
-        "%Y-%m-%dT%H:%M:%E3S%Ez", absl::FromUnixMicros(ToMicros(run.batch.index->publish_time)),
-        absl::UTCTimeZone());
-    for (Sequence sequence = run.range.begin; sequence < run.range.end; ++sequence) {
-      const std::string_view original = run.batch.MessageAt(sequence);
-      TIDINGS_CHECK(message.ParseFromArray(original.data(), static_cast<int>(original.size())));
-      auto& attributes = *message.mutable_attributes();
-      attributes["CloudPubSubDeadLetterSourceDeliveryCount"] = std::to_string(run.failures);
-      attributes["CloudPubSubDeadLetterSourceSubscription"] = IdOf(subscription);
-      attributes["CloudPubSubDeadLetterSourceSubscriptionProject"] =
-          project.substr(project.find('/') + 1);
-      attributes["CloudPubSubDeadLetterSourceTopicPublishTime"] = publish_time;
-      AppendMessageField(message.SerializeAsString(), payload);
-      publication.layout.ends.push_back(static_cast<std::uint32_t>(payload.size()));
-      publication.layout.EndKeyRun(HashOfKey(message.ordering_key()));
-    }
-  }
-  publication.payload = Bytes(std::move(payload));
-  return publication;
-}
-
-}  // namespace
 
 DeadLetterMover::DeadLetterMover(TopicContext& context, const SubscriptionSettings& settings,
                                  Ledger& ledger, LogView& log,
@@ -99,7 +66,8 @@ void DeadLetterMover::OnPublished(const std::vector<SelectedRun>& runs, int gene
 void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool moved) {
   if (moved) {
     warned_ = false;
-    return ledger_.Settle(part, LeaseId::kNone);
+    ledger_.dead_lettered += ledger_.Drop(part);
+    return;
   }
   ledger_.retries.Push(context_.now().instant + ledger_.policy.backoff.After(run.failures),
                        {part, run.key != KeyHash::kNone});

@@ -21,6 +21,13 @@ const MessageSet* Members::FindSnapshot(std::uint64_t id) const {
   return found == snapshots_.end() ? nullptr : &found->second.held;
 }
 
+absl::StatusOr<Subscription*> Members::FindAttached(SubscriptionId id) const {
+  Subscription* subscription = FindSubscription(id);
+  if (subscription == nullptr) return NotFound("the subscription has just been deleted");
+  if (subscription->settings().detached) return subscription->settings().pull_refusal;
+  return subscription;
+}
+
 Subscription& Members::Put(SubscriptionId id, SubscriptionSettings settings) {
   if (settings.filter && !settings.detached) {
     filters_.Add(static_cast<std::uint64_t>(id), *settings.filter);

@@ -29,6 +29,8 @@ class Members {
   Subscription* FindSubscription(SubscriptionId id) const;
   const MessageSet* FindSnapshot(std::uint64_t id) const;
 
+  absl::StatusOr<Subscription*> FindAttached(SubscriptionId id) const;
+
   // Adds a subscription, or updates the one with this id.
   Subscription& Put(SubscriptionId id, SubscriptionSettings settings);
 

@@ -2,6 +2,7 @@
 
 #include <absl/numeric/int128.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "core/attribute.h"
 #include "core/batch.h"
 #include "core/reply.h"
+#include "server/delivery/ack_id.h"
 
 namespace tidings {
 
@@ -17,6 +19,14 @@ inline constexpr std::string_view kDedupAttribute = "tidings-dedup-id";
 // Stands for a de-duplication id.
 using DedupHash = absl::uint128;
 DedupHash HashOfDedupId(std::string_view id);
+
+// A streaming publisher's name for one request. The fields are those of StreamingPublishRequest.
+struct RequestNumber {
+  std::string producer;
+  std::uint64_t sequence = 0;
+  std::uint64_t settled = 0;
+  bool is_farewell = false;
+};
 
 // Checked messages on their way into a topic. They are stored together or not at all.
 struct Publication {
@@ -30,6 +40,8 @@ struct Publication {
   std::vector<DedupId> dedup_ids;  // In order of position.
   // A message that nothing would retain is then not stored, and gets the id kNotStored.
   bool is_dead_letters = false;
+  std::optional<RequestNumber> number;      // With one, there may be no messages.
+  std::optional<SubscriptionId> addressee;  // The only subscription that is to get them.
 };
 
 inline constexpr MessageId kNotStored = 0;

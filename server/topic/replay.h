@@ -1,7 +1,8 @@
 #pragma once
 
-#include "server/topic/members.h"
+#include "server/topic/addressed_messages.h"
 #include "server/topic/retention.h"
+#include "server/topic/seek_target.h"
 
 namespace tidings {
 
@@ -14,23 +15,28 @@ class Replay {
     WallTime expiry;
   };
 
-  Replay(TopicContext& context, Members& members, Retention& retention)
-      : context_(context), members_(members), retention_(retention) {}
+  Replay(TopicContext& context, Members& members, Retention& retention,
+         const AddressedMessages& addressed)
+      : context_(context), members_(members), retention_(retention), addressed_(addressed) {}
 
-  void SeekToTime(SubscriptionId id, WallTime time, Reply<absl::Status> reply);
-  void SeekToSnapshot(SubscriptionId id, std::uint64_t snapshot, Reply<absl::Status> reply);
+  void Seek(SubscriptionId id, SeekTarget target, Reply<absl::Status> reply);
+
+  // The backlog that a seek would give, before the subscription's filter. After an OK the
+  // subscription exists, and the messages are retained, until `done` returns.
+  void FindBacklogAt(SubscriptionId id, SeekTarget target,
+                     Callback<absl::StatusOr<MessageSet>> done);
 
   // Nothing retains the capture, so add it to the members before `done` returns.
   void CaptureBacklog(SubscriptionId id, Callback<absl::StatusOr<Capture>> done);
 
  private:
-  absl::StatusOr<Subscription*> FindAttached(SubscriptionId id) const;
-  absl::Status SeekToSequence(SubscriptionId id, Sequence sequence);
-  absl::Status SeekToSet(SubscriptionId id, const MessageSet* backlog);
+  absl::StatusOr<MessageSet> BacklogFrom(SubscriptionId id, Sequence first) const;
+  absl::StatusOr<MessageSet> BacklogOfSnapshot(SubscriptionId id, std::uint64_t snapshot) const;
 
   TopicContext& context_;
   Members& members_;
   Retention& retention_;
+  const AddressedMessages& addressed_;
 };
 
 }  // namespace tidings

@@ -46,7 +46,7 @@ Subscription::Subscription(TopicContext& context, SubscriptionId id, Subscriptio
       mover_(context, settings_, ledger_, reader_, [this] { OnLedgerChange(); }),
       idle_watch_(
           context, static_cast<std::uint64_t>(id),
-          [this] { return !consumers_.empty() && settings_.pull_refusal.ok(); },
+          [this] { return ledger_.paused || (!consumers_.empty() && settings_.pull_refusal.ok()); },
           [this] {
             context_.services.delete_expired(settings_.name, static_cast<std::uint64_t>(id_));
           }),
@@ -72,6 +72,17 @@ void Subscription::Update(SubscriptionSettings settings) {
   idle_watch_.Touch();
   idle_watch_.SetLimit(settings_.idle_limit);
   PauseUntilDurable();
+}
+
+void Subscription::SetPaused(bool paused) {
+  ledger_.paused = paused;
+  idle_watch_.Touch();
+  PauseUntilDurable();
+}
+
+int Subscription::CountStreams() const {
+  return static_cast<int>(std::ranges::count(consumers_, Consumer::Kind::kStream,
+                                             [](const auto& entry) { return entry.second.kind; }));
 }
 
 void Subscription::AddConsumer(ConsumerId id, Consumer consumer) {
@@ -145,6 +156,12 @@ void Subscription::Wake() {
   }));
 }
 
+std::uint64_t Subscription::Drop(SequenceRange range) {
+  const std::uint64_t count = ledger_.Drop(range);
+  OnLedgerChange();
+  return count;
+}
+
 void Subscription::Seek(const MessageSet& backlog) {
   ledger_.Seek(backlog, context_.log.next(), context_.now().wall);
   idle_watch_.Touch();
@@ -198,7 +215,7 @@ void Subscription::Advance() {
   if (is_refiltering && settings_.filter && Refilter(ledger_, *settings_.filter, reader_))
     OnLedgerChange();
   mover_.Run();
-  while (ledger_.flow.waiting_count() > 0 && DeliverNext(now)) {
+  while (!ledger_.paused && ledger_.flow.waiting_count() > 0 && DeliverNext(now)) {
   }
   if (!reader_.busy() && !is_refiltering) {
     for (const ConsumerId id : std::exchange(impatient_, {})) EndConsumer(id, absl::OkStatus());
@@ -217,6 +234,10 @@ bool Subscription::DeliverNext(Now now) {
                     LeaseNext(ledger_, reader_, limit,
                               consumer.ack_deadline.value_or(settings_.ack_deadline), now)};
   if (delivery.grant.runs.empty()) return false;
+  for (const SelectedRun& run : delivery.grant.runs) {
+    activity_.delivered += run.range.size();
+    if (run.failures > 0) activity_.redelivered += run.range.size();
+  }
 
   const bool waits = ShowsDurableState(delivery);
   Task send = [deliver = consumer.deliver, delivery = std::move(delivery),

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "server/delivery/state_codec.h"
+#include "server/topic/activity.h"
 #include "server/topic/consumer.h"
 #include "server/topic/dead_letter_mover.h"
 #include "server/topic/held_acks.h"
@@ -23,8 +24,12 @@ class Subscription final : public Journal::Part {
   SubscriptionId id() const { return id_; }
   const SubscriptionSettings& settings() const { return settings_; }
   const Holdings& holdings() const { return ledger_.holdings; }
+  const Ledger& ledger() const { return ledger_; }
+  Activity& activity() { return activity_; }
+  int CountStreams() const;
 
   void Update(SubscriptionSettings settings);
+  void SetPaused(bool paused);
 
   // These ignore a consumer that has ended. Its leases run on when it does.
   void AddConsumer(ConsumerId id, Consumer consumer);
@@ -40,6 +45,10 @@ class Subscription final : public Journal::Part {
 
   // Makes it look for work soon, as when new messages are durable.
   void Wake();
+
+  // These take messages out of the backlog, leased or not. Drop() returns how many it had.
+  std::uint64_t Drop(SequenceRange range);
+  void DropAsDeadLettered(SequenceRange range) { ledger_.dead_lettered += Drop(range); }
 
   void Seek(const MessageSet& backlog);
   void ExpireBacklogBefore(Sequence end);
@@ -66,6 +75,7 @@ class Subscription final : public Journal::Part {
   LogReader reader_;
   DeadLetterMover mover_;
   IdleWatch idle_watch_;
+  Activity activity_;
   std::map<ConsumerId, Consumer> consumers_;
   std::vector<ConsumerId> impatient_;
   const std::unique_ptr<Timer> timer_;

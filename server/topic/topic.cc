@@ -5,6 +5,7 @@
 #include "server/resource/durations.h"
 #include "server/resource/labels.h"
 #include "server/resource/limits.h"
+#include "server/resource/timestamps.h"
 #include "server/topic/member_keys.h"
 #include "storage/topic_keys.h"
 
@@ -32,7 +33,12 @@ Topic::Topic(TopicServices& services, PartitionId id, std::unique_ptr<Partition>
 
 absl::Status Topic::Restore(std::span<const stored::Resource* const> resources,
                             std::span<const StateEntry> state) {
-  for (const auto& [key, value] : state) {
+  for (const StateEntry& entry : state) {
+    const auto& [key, value] = entry;
+    if (key.starts_with(topic_keys::kAddressedPrefix))
+      TIDINGS_RETURN_IF_ERROR(addressed_.Restore(entry));
+    if (key.starts_with(topic_keys::kProducerPrefix))
+      TIDINGS_RETURN_IF_ERROR(producers_.Restore(entry));
     if (key == topic_keys::kLogHead) TIDINGS_RETURN_IF_ERROR(log_.Restore(value));
     if (key == topic_keys::kRetention) TIDINGS_RETURN_IF_ERROR(retention_.Restore(value));
     if (key == topic_keys::kDedupGenerations) TIDINGS_RETURN_IF_ERROR(deduplicator_.Restore(value));
@@ -52,7 +58,8 @@ absl::Status Topic::Restore(std::span<const stored::Resource* const> resources,
 }
 
 void Topic::Publish(Publication publication, PublishReply reply) {
-  if (!exists_) return journal_.ReplyAfterCommit(std::move(reply), TopicJustDeleted());
+  if (!exists_ && !publication.addressee)
+    return journal_.ReplyAfterCommit(std::move(reply), TopicJustDeleted());
   appender_.Publish(std::move(publication), std::move(reply));
 }
 
@@ -133,8 +140,7 @@ absl::Status Topic::AddSnapshot(stored::Resource& snapshot,
   if (members_.snapshot_count() >= kMaxSnapshotsPerTopic) {
     return TopicFull(kMaxSnapshotsPerTopic, ResourceKind::kSnapshot);
   }
-  *snapshot.mutable_snapshot()->mutable_expire_time() =
-      TimeUtil::MicrosecondsToTimestamp(ToMicros(capture->expiry));
+  *snapshot.mutable_snapshot()->mutable_expire_time() = ToTimestamp(capture->expiry);
   SaveSnapshot(capture->held, MemberWriter{snapshot.id(), journal_.next()});
   members_.AddSnapshot(snapshot.id(), NameOf(snapshot), std::move(capture->held), capture->expiry);
   return Put(snapshot, CatalogVersion::kAbsent);

@@ -28,6 +28,9 @@ class Topic {
   bool vacant() const { return !exists_ && members_.empty(); }
 
   Journal& journal() { return journal_; }
+  TopicContext& context() { return context_; }
+  const Members& members() const { return members_; }
+  Collector& collector() { return collector_; }
   Replay& replay() { return replay_; }
   Subscription* FindSubscription(SubscriptionId id) const { return members_.FindSubscription(id); }
 
@@ -55,8 +58,11 @@ class Topic {
   Retention retention_{context_, members_};
   Collector collector_{context_, members_, retention_};
   Deduplicator deduplicator_{context_, *partition_};
-  Appender appender_{context_, members_, retention_, deduplicator_, collector_};
-  Replay replay_{context_, members_, retention_};
+  Producers producers_{context_};
+  AddressedMessages addressed_{context_, members_};
+  Appender appender_{context_,   members_,   retention_, deduplicator_,
+                     producers_, addressed_, collector_};
+  Replay replay_{context_, members_, retention_, addressed_};
   bool exists_ = false;
 };
 

@@ -37,6 +37,7 @@ struct TopicContext {
   // The subscriptions without a filter that have a consumer waiting: all that a publish must wake.
   absl::btree_set<SubscriptionId> awaiting_publish;
   PacedQueue woken{strand};
+  Lifetime lifetime;  // For work from outside that comes back to the topic.
 };
 
 }  // namespace tidings

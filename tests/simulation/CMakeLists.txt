@@ -1,4 +1,4 @@
-tidings_library(simulation PRIVATE tidings_model tidings_simulated)
+tidings_library(simulation PRIVATE tidings_model tidings_operations tidings_simulated)
 
 add_executable(simulate main.cc)
 target_link_libraries(simulate PRIVATE tidings_simulation CLI11::CLI11 spdlog::spdlog)

@@ -4,6 +4,7 @@
 
 #include "tests/simulation/administrator.h"
 #include "tests/simulation/dead_letter_office.h"
+#include "tests/simulation/inspector.h"
 #include "tests/simulation/subscribers.h"
 
 namespace tidings::simulation {
@@ -30,6 +31,7 @@ class Simulation {
   void AddOptional(std::size_t weight, std::function<void()> act);
   void PlayRound();
   void PlayCalmRound(Duration pause, const std::function<void()>& act);
+  void Inspect();
   Duration RandomPause();
   void BeginRound(Duration pause);
   void BeginFault(std::string_view what);
@@ -99,7 +101,10 @@ void Simulation::Run() {
   constexpr int kRounds = 30;
   stage_.Settle();
   PlayCalmRound(1ms, [this] { administrator_.CreateSubscription(); });
-  for (int round = 0; round < kRounds && report_.passed(); ++round) PlayRound();
+  for (int round = 0; round < kRounds && report_.passed(); ++round) {
+    PlayRound();
+    if (random_.OneIn(8)) PlayCalmRound(1ms, [this] { Inspect(); });
+  }
   Drain();
   CheckSpaceIsGivenBack();
 }
@@ -129,6 +134,11 @@ void Simulation::PlayCalmRound(Duration pause, const std::function<void()>& act)
   BeginRound(pause);
   act();
   EndRound();
+}
+
+void Simulation::Inspect() {
+  stage_.Settle();
+  InspectSome(stage_);
 }
 
 // Mostly round numbers, which land exactly on deadlines.

@@ -70,6 +70,13 @@ export class Stream {
     if (code !== grpc.status.OK) throw Object.assign(new Error(details), { code, details });
   }
 
+  // Ends the requests, and returns the name and the text of the call's status.
+  async closeAndWait() {
+    this.#call.end();
+    const { code, details } = await until('the stream to end', () => this.status);
+    return { code: grpc.status[code], details };
+  }
+
   cancel() {
     this.#call.cancel();
   }

@@ -29,6 +29,7 @@ class SubscriptionModel {
   bool Matches(const Message& message) const;
   bool MayHaveExpired() const;
   std::optional<std::size_t> FirstOwed() const;
+  Maybe IsPresent(std::size_t number) const { return standings_[number].present(); }
 
   // What it holds: subscription_model.cc.
   void OnPublishSent() { standings_.resize(log_.messages.size()); }
@@ -45,6 +46,7 @@ class SubscriptionModel {
   void OnDelivery(const Receiver& receiver, std::span<const Arrival> arrivals);
   void OnCallSent(const LeaseCall& call);
   void OnCallAnswered(const LeaseCall& call, std::span<const Answer> answers);
+  void OnAckedByOperator(std::size_t number) { Settle(number); }
   void ExpireLeases();
 
   // The end of a round, when the broker is at rest: subscription_rest.cc.

@@ -57,6 +57,33 @@ TEST_CASE("An exactly-once lease runs on through a crash") {
   RequireReturnAfter(scene, 45s);
 }
 
+TEST_CASE("An exactly-once ack that overtakes an earlier one waits a moment for it") {
+  Scene scene;
+  scene.Subscribe("billing", "enable_exactly_once_delivery: true enable_message_ordering: true");
+  scene.Publish("first", "ordering_key: 'k'");
+  scene.Publish("second", "ordering_key: 'k'");
+  REQUIRE(scene.Pull("billing") == Payloads{"first", "second"});
+  std::optional<std::size_t> refusals;
+  Broker& broker = scene.world().broker();
+  broker.ChangeLeases(
+      RequireOk(broker.FindSubscription(Scene::NameOf(ResourceKind::kSubscription, "billing"))),
+      {{scene.Last("second").ack_id}}, [&](const absl::StatusOr<std::vector<Refusal>>& answer) {
+        if (answer.ok()) refusals = answer->size();
+      });
+  REQUIRE(scene.world().runtime().Settle());
+  scene.Elapse(249ms);
+  REQUIRE_FALSE(refusals.has_value());
+
+  SECTION("it counts once that has come") {
+    scene.Ack("first");
+    CHECK(refusals == 0);
+  }
+  SECTION("it is refused if that does not come") {
+    scene.Elapse(1ms);
+    CHECK(refusals == 1);
+  }
+}
+
 TEST_CASE("A retry waits twice as long as the last, up to the maximum") {
   const auto [minimum, waits] = GENERATE(
       table<int, std::vector<Duration>>({{2, {2s, 4s, 8s, 10s, 10s}}, {0, {100ms, 200ms, 400ms}}}));

@@ -140,14 +140,17 @@ absl::Status Scene::Seek(const std::string& id, pubsub::SeekRequest request) {
       .status();
 }
 
-absl::StatusOr<MessageId> Scene::TryPublish(const std::string& payload, const std::string& fields) {
+absl::StatusOr<MessageId> Scene::TryPublish(const std::string& payload, const std::string& fields,
+                                            std::optional<RequestNumber> number) {
   pubsub::PublishRequest request;
   (*request.add_messages() = FromText<pubsub::PubsubMessage>(fields)).set_data(payload);
+  Publication publication = PublicationOf(request);
+  publication.number = std::move(number);
   const RecordPtr topic =
       RequireOk(world_.broker().FindTopic(NameOf(ResourceKind::kTopic, "orders")));
   TIDINGS_ASSIGN_OR_RETURN(const std::vector<MessageId> ids,
                            Await<std::vector<MessageId>>([&](auto reply) {
-                             world_.broker().Publish(*topic, PublicationOf(request), reply);
+                             world_.broker().Publish(*topic, std::move(publication), reply);
                            }));
   return ids.front();
 }

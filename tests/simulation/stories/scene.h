@@ -53,7 +53,8 @@ class Scene {
   absl::Status Seek(const std::string& id, const std::string& snapshot);
 
   // `fields` are those of the message, beside its data.
-  absl::StatusOr<MessageId> TryPublish(const std::string& payload, const std::string& fields = "");
+  absl::StatusOr<MessageId> TryPublish(const std::string& payload, const std::string& fields = "",
+                                       std::optional<RequestNumber> number = {});
   MessageId Publish(const std::string& payload, const std::string& fields = "");
 
   // Returns at once. The others act on the last delivery of a payload.

@@ -1,0 +1,1 @@
+tidings_library(operations PUBLIC tidings_broker)
