@@ -75,10 +75,11 @@ void InspectSome(Stage& stage) {
   if (known == nullptr || !known->model.attached()) return;
   v1::GetStatisticsRequest request;
   request.set_subscription(NameOf(known->record->resource));
+  // The first call may load the topic, and then races with what came due while it was unloaded.
+  CallAtRest(stage, GetStatistics, request).IgnoreError();
   const absl::StatusOr<Backlog> backlog = PeekAll(stage, request.subscription());
-  if (!backlog.ok()) return;  // It has expired, which the administrator's audit checks.
   const auto statistics = CallAtRest(stage, GetStatistics, request);
-  if (!statistics.ok()) return;
+  if (!backlog.ok() || !statistics.ok()) return;  // It has expired, which the audit checks.
   CheckBacklog(stage.report, *known, *backlog, *statistics);
   if (!backlog->empty() && stage.random.OneIn(2))
     AckSome(stage, *known, request.subscription(), *backlog);
