@@ -1,5 +1,6 @@
 #include "net/outbound_guard.h"
 
+#include <absl/strings/ascii.h>
 #include <curl/curl.h>
 
 #include <algorithm>
@@ -88,9 +89,13 @@ absl::Status CheckAddress(const OutboundPolicy& policy, const IpAddress& address
 
 // The parser is the one that will make the request, so the two cannot disagree about the host.
 absl::Status CheckUrl(const OutboundPolicy& policy, const std::string& url) {
+  if (const auto odd = std::ranges::find_if_not(url, absl::ascii_isgraph); odd != url.end()) {
+    return InvalidArgument(
+        "its byte {} is a space, a control character or not ASCII; remove it, or percent-encode it",
+        odd - url.begin() + 1);
+  }
   const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parsed(curl_url(), curl_url_cleanup);
-  const bool well_formed = url.find('\0') == std::string::npos &&
-                           curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
+  const bool well_formed = curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) == CURLUE_OK;
   const std::string scheme = well_formed ? PartOf(parsed.get(), CURLUPART_SCHEME) : "";
   if (scheme != "https" && (scheme != "http" || !policy.allows_plain_http)) {
     return InvalidArgument("it is not an {} URL; use one such as https://example.com/push",

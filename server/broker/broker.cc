@@ -94,7 +94,7 @@ absl::StatusOr<RecordPtr> Broker::FindSubscription(std::string_view name) const 
 Session Broker::AddConsumer(const RecordPtr& subscription, Consumer consumer) {
   const ConsumerId id{++last_consumer_};
   consumer.deliver = [this, deliver = std::move(consumer.deliver)](Delivery delivery) {
-    schema_gate_.MarkDeleted(delivery);
+    schema_gate_.MarkDeleted(delivery.grant.runs);
     deliver(std::move(delivery));
   };
   hosts_.Run(subscription->partition(), [subscription, id,

@@ -63,6 +63,7 @@ class Broker {
   PolicyAdmin& policies() { return policies_; }
   const Directory& directory() const { return directory_; }
   const Catalog& catalog() const { return catalog_; }
+  const SchemaGate& schema_gate() const { return schema_gate_; }
   TopicHosts& hosts() { return hosts_; }
 
   // Checks the name, and that the topic exists.

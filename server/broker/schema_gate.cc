@@ -135,8 +135,9 @@ absl::Status ValidateData(const CompiledSchema& schema, pubsub::Encoding encodin
   info.set_domain("pubsub.googleapis.com");
   info.set_reason(fmt::format("INVALID_{}_{}_MESSAGE", pubsub::Encoding_Name(encoding),
                               schema.type() == SchemaType::kAvro ? "AVRO" : "PROTO"));
-  absl::Status status = InvalidArgument("Invalid data in message: {} does not fit the schema: {}",
-                                        place, MessageOf(verdict));
+  absl::Status status =
+      InvalidArgument("Invalid data in message: {} does not fit the schema in {} encoding: {}",
+                      place, pubsub::Encoding_Name(encoding), MessageOf(verdict));
   status.SetPayload("type.googleapis.com/google.rpc.ErrorInfo",
                     absl::Cord(info.SerializeAsString()));
   return status;
@@ -206,8 +207,8 @@ absl::Status SchemaGate::Admit(const stored::Resource& topic, Publication& publi
   return absl::OkStatus();
 }
 
-void SchemaGate::MarkDeleted(Delivery& delivery) const {
-  for (SelectedRun& run : delivery.grant.runs) {
+void SchemaGate::MarkDeleted(std::span<SelectedRun> runs) const {
+  for (SelectedRun& run : runs) {
     const auto exists = [&](SchemaStamp stamp) { return Exists(catalog_, stamp); };
     if (!std::ranges::all_of(run.batch.index->layout.schemas, exists))
       run.batch = WithDeletedMarked(run, catalog_);

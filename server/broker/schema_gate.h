@@ -37,7 +37,7 @@ class SchemaGate {
   absl::Status Admit(const stored::Resource& topic, Publication& publication);
 
   // Replaces the names of schemas and revisions that have been deleted since the publish.
-  void MarkDeleted(Delivery& delivery) const;
+  void MarkDeleted(std::span<SelectedRun> runs) const;
 
  private:
   const Catalog& catalog_;

@@ -25,7 +25,9 @@ absl::StatusOr<std::optional<Settings>> ReadSettings(int argc, const char* const
       app.add_flag(flag)->description(std::string(setting.help));
     } else {
       app.add_option(flag)
-          ->description(fmt::format("{} Default: {}", setting.help, setting.shown_default()))
+          ->description(setting.default_value.empty()
+                            ? std::string(setting.help)
+                            : fmt::format("{} Default: {}", setting.help, setting.default_value))
           ->type_name(std::string(setting.value_name));
     }
   }

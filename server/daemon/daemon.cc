@@ -56,8 +56,10 @@ void PrintBanner(const Settings& settings, const tcp::endpoint& address) {
       "Tidings {} is serving on {}. {}\nPoint Pub/Sub clients at it:\n\n  export "
       "PUBSUB_EMULATOR_HOST={}\n\n",
       TIDINGS_VERSION, fmt::streamed(address),
-      settings.dev ? "It keeps nothing on disk (--dev)."
-                   : fmt::format("Its data is in {}.", Quoted(settings.data_dir)),
+      settings.dev
+          ? "It keeps nothing on disk (--dev)."
+          : fmt::format("Its data is in {}.",
+                        Quoted(std::filesystem::weakly_canonical(settings.data_dir).string())),
       LocalAuthority(address));
   std::ignore = std::fflush(stdout);
   if (!address.address().is_loopback())

@@ -12,15 +12,20 @@
 namespace tidings {
 namespace {
 
+absl::Status CheckNoTilde(const std::string& path) {
+  if (!path.starts_with('~')) return absl::OkStatus();
+  return InvalidArgument("only a shell expands ~, so write the full path");
+}
+
 absl::Status SetDataDir(const std::string& value, Settings& settings) {
   settings.data_dir = value;
-  return value.empty() ? InvalidArgument("name a directory") : absl::OkStatus();
+  return value.empty() ? InvalidArgument("name a directory") : CheckNoTilde(value);
 }
 
 absl::Status SetListen(const std::string& value, Settings& settings) {
   const std::size_t colon = value.rfind(':');
   std::uint32_t port = 0;
-  if (colon == 0 || colon == std::string::npos ||
+  if (colon == 0 || colon == std::string::npos || value.find('/') != std::string::npos ||
       !absl::SimpleAtoi(value.substr(colon + 1), &port) || port > UINT16_MAX) {
     return InvalidArgument("use HOST:PORT, such as 127.0.0.1:8085 or [::1]:8085");
   }
@@ -51,7 +56,7 @@ absl::Status SetThreads(const std::string& value, Settings& settings) {
 
 absl::Status SetPushCaFile(const std::string& value, Settings& settings) {
   settings.push_ca_file = value;
-  return absl::OkStatus();
+  return CheckNoTilde(value);
 }
 
 absl::Status SetOidcIssuer(const std::string& value, Settings& settings) {
@@ -110,9 +115,11 @@ absl::Status ApplySetting(const Setting& setting, const std::string& value, std:
 std::string SettingsReference() {
   std::string table = "| Flag | Variable | YAML key | Default | Meaning |\n|---|---|---|---|---|\n";
   for (const Setting& setting : kSettings) {
-    table += fmt::format("| `--{0}{1}{2}` | `{3}` | `{0}` | `{4}` | {5} |\n", setting.name,
-                         setting.is_switch() ? "" : " ", setting.value_name, setting.variable(),
-                         setting.shown_default(), setting.help);
+    table += fmt::format(
+        "| `--{0}{1}{2}` | `{3}` | `{0}` | {4} | {5} |\n", setting.name,
+        setting.is_switch() ? "" : " ", setting.value_name, setting.variable(),
+        setting.default_value.empty() ? "Unset" : fmt::format("`{}`", setting.default_value),
+        setting.help);
   }
   return table;
 }

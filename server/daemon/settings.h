@@ -24,7 +24,6 @@ struct Settings {
 
 struct Setting {
   std::string variable() const;  // Such as TIDINGS_DATA_DIR.
-  std::string_view shown_default() const { return default_value.empty() ? "none" : default_value; }
   bool is_switch() const { return value_name.empty(); }
 
   std::string_view name;        // The flag without its dashes, and the YAML key.

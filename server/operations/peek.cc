@@ -15,6 +15,8 @@ constexpr std::size_t kMaxBytesReadPerPage = 64 << 20;
 // One page of a subscription's backlog, or of what a topic retains.
 class Peek : public std::enable_shared_from_this<Peek> {
  public:
+  explicit Peek(const SchemaGate& schema_gate) : schema_gate_(schema_gate) {}
+
   absl::Status Parse(const v1::PeekRequest& request, const CatalogRecord& record) {
     if (record.resource.has_subscription()) subscription_ = record.subscription_id();
     list_ = fmt::format("peek/{}", record.resource.id());
@@ -44,7 +46,8 @@ class Peek : public std::enable_shared_from_this<Peek> {
 
  private:
   void Read(Topic& topic, Sequence from, Callback<absl::Status> done) {
-    VisitWindow visit = [self = shared_from_this(), &topic](const Window& window, Proceed proceed) {
+    VisitWindow visit = [self = shared_from_this(), &topic](Window window, Proceed proceed) {
+      self->schema_gate_.MarkDeleted(window.runs);
       const std::optional<Sequence> stop = self->Add(topic, window);
       if (stop) {
         self->response_->set_next_page_token(
@@ -90,6 +93,7 @@ class Peek : public std::enable_shared_from_this<Peek> {
     return bytes_read_ < kMaxBytesReadPerPage ? std::nullopt : std::optional(window.end);
   }
 
+  const SchemaGate& schema_gate_;
   std::optional<SubscriptionId> subscription_;
   std::string list_;
   std::uint64_t from_ = 0;
@@ -105,7 +109,7 @@ void PeekInto(ResourceKind kind, Broker& broker, const v1::PeekRequest& request,
               Respond<v1::PeekResponse> respond) {
   const absl::StatusOr<RecordPtr> record = broker.catalog().Get(kind, request.name(), "name");
   if (!record.ok()) return respond(record.status());
-  const auto peek = std::make_shared<Peek>();
+  const auto peek = std::make_shared<Peek>(broker.schema_gate());
   if (absl::Status status = peek->Parse(request, **record); !status.ok())
     return respond(std::move(status));
   broker.hosts().Run((*record)->partition(),

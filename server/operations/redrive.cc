@@ -40,9 +40,13 @@ class Redriver : public std::enable_shared_from_this<Redriver> {
   };
 
   // Any publisher can forge a dead letter, so it goes only where a real one could have come from.
-  absl::StatusOr<RecordPtr> FindSource(const std::string& name) const {
+  absl::StatusOr<RecordPtr> FindSource(const std::string& name, MessageId letter) const {
     if (name.empty()) return FailedPrecondition("it is no dead letter");
     TIDINGS_ASSIGN_OR_RETURN(RecordPtr source, broker_.FindSubscription(name));
+    // Resources and messages take their ids from one rising series.
+    if (source->resource.id() > letter)
+      return FailedPrecondition("{} is a newer subscription than the one that gave it up",
+                                Quoted(name));
     if (source->resource.subscription().dead_letter_policy().dead_letter_topic() ==
         dead_letter_topic_) {
       return source;
@@ -55,11 +59,12 @@ class Redriver : public std::enable_shared_from_this<Redriver> {
     pubsub::PubsubMessage message = ParseStoredMessage(batch, sequence);
     const std::string name = UnwrapDeadLetter(message);
     if (!only_source_.empty() && name != only_source_) return;
-    const absl::StatusOr<RecordPtr> source = FindSource(name);
+    const MessageId id = batch.index->MessageIdOf(sequence);
+    const absl::StatusOr<RecordPtr> source = FindSource(name, id);
     if (!source.ok()) {
       if (response_->skipped_messages() == 0) {
-        response_->set_first_skip_reason(fmt::format(
-            "message {}: {}", batch.index->MessageIdOf(sequence), MessageOf(source.status())));
+        response_->set_first_skip_reason(
+            fmt::format("message {}: {}", id, MessageOf(source.status())));
       }
       return response_->set_skipped_messages(response_->skipped_messages() + 1);
     }
@@ -113,7 +118,8 @@ void Redrive(Broker& broker, const v1::RedriveRequest& request,
   absl::StatusOr<Chooser> chooser = Chooser::From(request.choice());
   if (!chooser.ok()) return respond(chooser.status());
   if (!request.source().empty()) {
-    const absl::StatusOr<RecordPtr> source = broker.FindSubscription(request.source());
+    const absl::StatusOr<RecordPtr> source =
+        broker.catalog().Get(ResourceKind::kSubscription, request.source(), "source");
     if (!source.ok()) return respond(source.status());
   }
   const absl::StatusOr<RecordPtr> holder = broker.FindSubscription(request.subscription());

@@ -53,13 +53,20 @@ void MoveToDeadLetters(Topic& topic, const Subscription& subscription,
   auto conclude =
       [&topic, id = subscription.id(), target, runs = std::move(runs), settled,
        proceed = std::move(proceed)](const absl::StatusOr<std::vector<MessageId>>& ids) mutable {
-        if (!ids.ok()) return proceed(ids.status());
+        if (!ids.ok()) {
+          return proceed(absl::Status(
+              ids.status().code(),
+              fmt::format("stopped after {} messages: {} refused those from id {} on: {}",
+                          settled->messages(), Quoted(target),
+                          runs.front().batch.index->MessageIdOf(runs.front().range.begin),
+                          MessageOf(ids.status()))));
+        }
         const absl::StatusOr<Subscription*> found = topic.members().FindAttached(id);
         if (!found.ok()) return proceed(found.status());
         if (DropMoved(**found, runs, *ids, settled)) return proceed(true);
         proceed(FailedPrecondition(
             "stopped after {} messages: nothing would keep the next in {}; give that topic a "
-            "subscription or a retention",
+            "subscription that matches it, or a retention",
             settled->messages(), Quoted(target)));
       };
   context.services.publish(target, std::move(publication),

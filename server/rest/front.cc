@@ -1,5 +1,7 @@
 #include "server/rest/front.h"
 
+#include <fmt/format.h>
+
 #include "server/rest/browser_guard.h"
 #include "server/rpc/inflate.h"
 
@@ -93,6 +95,15 @@ class ApiExchange final : public Exchange,
   absl::Cord response_;
 };
 
+std::string WhatWorksAt(std::string_view shape, const Bindings& bindings) {
+  std::vector<std::string_view> methods{"GET", "PUT", "POST", "PATCH", "DELETE"};
+  std::erase_if(methods, [&](std::string_view method) {
+    return !bindings.contains(fmt::format("{} {}", method, shape));
+  });
+  if (methods.empty()) return "paths of the API look like /v1/projects/PROJECT/topics/ID";
+  return fmt::format("use {}", fmt::join(methods, " or "));
+}
+
 }  // namespace
 
 Front::Front(const Bindings& bindings, std::optional<std::string> own_host, ByteBudget& budget)
@@ -123,9 +134,9 @@ absl::StatusOr<std::shared_ptr<Exchange>> Front::Accept(
       found != documents_.end() && method == "GET") {
     return std::make_shared<DocumentExchange>(found->second, strand, budget_);
   }
-  return NotFound(
-      "no method answers {} at {}; paths of the API look like /v1/projects/PROJECT/topics/ID",
-      Quoted(method), Quoted(head.target.substr(0, head.target.find('?'))));
+  return NotFound("no method answers {} at {}; {}", Quoted(method),
+                  Quoted(head.target.substr(0, head.target.find('?'))),
+                  WhatWorksAt(target.shape, bindings_));
 }
 
 }  // namespace tidings::rest

@@ -16,6 +16,7 @@
 #include "core/utf8.h"
 #include "core/wire.h"
 #include "google/pubsub/v1/pubsub.pb.h"
+#include "server/rest/json_advice.h"
 #include "server/rest/publish_json.h"
 
 namespace tidings::rest {
@@ -55,9 +56,11 @@ absl::Status AppendEncoded(const protobuf::Descriptor& type, std::string_view js
   const auto status = protobuf::util::JsonToBinaryString(
       Resolver(), fmt::format("{}/{}", kTypePrefix, type.full_name()), {json.data(), json.size()},
       &more);
-  if (!status.ok())
-    return InvalidArgument("{} does not fit {}: {}", what, type.name(),
-                           Quoted(status.message().as_string()));
+  if (!status.ok()) {
+    const std::string error = status.message().as_string();
+    return InvalidArgument("{} does not fit {}: {}{}", what, type.name(), Quoted(error),
+                           AdviceOn(type, error));
+  }
   encoded += more;
   return absl::OkStatus();
 }
@@ -150,10 +153,14 @@ HttpResponse MessageResponse(const protobuf::Descriptor& type, const absl::Cord&
   protobuf::util::JsonPrintOptions options;
   options.add_whitespace = style.pretty;
   options.always_print_enums_as_ints = style.enums_as_numbers;
+  // Stored messages keep their publisher's encoding, and BinaryToJsonString() misreads all but the
+  // canonical one. So the response is parsed first.
+  protobuf::Arena arena;
+  protobuf::Message& message =
+      *protobuf::MessageFactory::generated_factory()->GetPrototype(&type)->New(&arena);
+  TIDINGS_CHECK(message.ParseFromString(std::string(encoded)));
   std::string json;
-  const auto status = protobuf::util::BinaryToJsonString(
-      Resolver(), fmt::format("{}/{}", kTypePrefix, type.full_name()), std::string(encoded), &json,
-      options);
+  const auto status = protobuf::util::MessageToJsonString(message, &json, options);
   if (!status.ok())
     return ErrorResponse(
         Internal("the response has no JSON form: {}", Quoted(status.message().as_string())));

@@ -65,6 +65,9 @@ std::string_view DescribeJsonKind(JsonKind kind) {
 bool JsonDocument::Parse(std::string_view text, Misfit& misfit) {
   if (text.empty()) return misfit.Because("is empty, which is not valid JSON");
 
+  if (text.starts_with("\xEF\xBB\xBF"))
+    return misfit.Because("starts with a byte order mark, which is not valid JSON");
+
   thread_local simdjson::dom::parser shared_parser;
   if (text.size() > kMaxSharedParserBytes) own_parser_ = std::make_unique<simdjson::dom::parser>();
   simdjson::dom::parser& parser = own_parser_ ? *own_parser_ : shared_parser;

@@ -129,11 +129,13 @@ redriveTest(
     await api.publish(topic, ['orphan']);
     await giveUp(subscription);
     await api.rpc.DeleteSubscription({ subscription });
+    await api.addSubscription('orders', topic, deadLettersTo(dead.topic));
 
     const { messages, skippedMessages, firstSkipReason } = await redrive();
     assert.deepEqual([messages, skippedMessages], [0, 3]);
     assert.match(firstSkipReason, new RegExp(`${id}: the dead-letter topic of .*victim`));
     await expectNothing(api, victim);
+    await expectNothing(api, subscription);
     await expectTexts(api, dead.subscription, ['forged', 'plain', 'orphan']);
   },
   ORDERED,

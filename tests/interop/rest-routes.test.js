@@ -179,6 +179,37 @@ restTest('a malformed body is refused, with the reason', async ({ api, rest }) =
   assert.deepEqual(await rest.get('/topics'), { topics: [{ name: topic }] });
 });
 
+restTest('an error says what would work', async ({ api, rest }) => {
+  await api.addQueue();
+  const publish = '/topics/orders:publish';
+  for (const [path, body, advice] of [
+    [publish, { messages: [{ data: 'hello world' }] }, /in base64/],
+    [publish, { messages: [{ data: { item: 'tea' } }] }, /in base64/],
+    [publish, { data: 'dGVh' }, /a PublishRequest has topic, messages$/],
+    [publish, { messages: [{ key: 'k' }] }, /a PubsubMessage has data, .*orderingKey/],
+    ['/subscriptions/orders:seek', { time: '2026-01-01' }, /T09:30:00Z/],
+  ]) {
+    await assertError(rest.send('POST', path, body), 'INVALID_ARGUMENT', advice);
+  }
+  const retention = rest.send('PUT', '/topics/new', { messageRetentionDuration: '7d' });
+  await assertError(retention, 'INVALID_ARGUMENT', /"600s"/);
+  await assertError(rest.send('GET', publish), 'NOT_FOUND', /use POST$/);
+});
+
+restTest('attributes arrive whole however they were encoded', async ({ api, rest }) => {
+  await api.addQueue();
+  const field = (number, ...parts) => {
+    const value = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    return Buffer.concat([Buffer.from([(number << 3) | 2, value.length]), value]);
+  };
+  const valueFirst = field(2, field(2, '1'), field(1, 'a'));
+  const noValue = field(2, field(1, 'b'));
+  const message = field(2, valueFirst, field(1, 'tea'), noValue);
+  await api.rpc.Publish(Buffer.concat([field(1, topic), message]));
+  const { receivedMessages } = await rest.post('/subscriptions/orders:pull', { maxMessages: 1 });
+  assert.deepEqual(receivedMessages[0].message.attributes, { a: '1', b: '' });
+});
+
 restTest('an error carries its details', async ({ api, rest }) => {
   await api.addQueue('orders', { enableExactlyOnceDelivery: true });
   await api.publish(topic, ['tea']);

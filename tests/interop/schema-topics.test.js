@@ -166,6 +166,8 @@ restTest(
     await publish();
     const orphan = stamp(GONE, '_deleted-schema_');
     assert.deepEqual(await peekAttributes(api, subscription, 3), [orphan, orphan, stamp(fresh)]);
+    const { messages } = await rest.get('/subscriptions/orders:peek');
+    assert.deepEqual(messages[0].message.attributes, orphan);
   },
   { dev: false },
 );

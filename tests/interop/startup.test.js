@@ -93,6 +93,11 @@ scopedTest('an unknown key in the config file is named with its line', async (sc
   assert.match(message, /(:|line )3\b/);
 });
 
+scopedTest('a ~ that no shell has expanded makes no folder', async (scope) => {
+  assert.match(await refusal(scope, configFlags(scope, 'data-dir: ~/tidings\n')), /full path/);
+  assert.deepEqual(foldersIn(scope), []);
+});
+
 scopedTest('a lone CR ends a comment in a config file', async (scope) => {
   const config = configFlags(scope, '# Storage.\rdata-dir: chosen\r');
   await scope.spawnDaemon([...ANY_PORT, ...config]).address();
