@@ -3,7 +3,9 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
@@ -19,9 +21,12 @@ if(TIDINGS_SANITIZERS MATCHES thread)
 endif()
 
 # What all hand-written code is compiled with. Designated initializers may leave out fields.
+# Another project's compiler may warn of more, which must not break its build.
 add_library(tidings_options INTERFACE)
-target_compile_options(tidings_options INTERFACE -Wall -Wextra -Werror
-                                                 -Wno-missing-field-initializers)
+if(PROJECT_IS_TOP_LEVEL)
+  target_compile_options(tidings_options INTERFACE -Wall -Wextra -Werror
+                                                   -Wno-missing-field-initializers)
+endif()
 target_include_directories(tidings_options INTERFACE ${PROJECT_SOURCE_DIR})
 
 # Makes the library tidings_NAME from this folder's sources, except main.cc. The other arguments

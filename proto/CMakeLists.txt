@@ -2,6 +2,9 @@
 # finds its methods in the descriptors.
 
 file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
+if(NOT TIDINGS_BUILD_SERVER)
+  list(FILTER protos EXCLUDE REGEX "^grpc/|/stored\\.proto$")
+endif()
 foreach(proto IN LISTS protos)
   cmake_path(REMOVE_EXTENSION proto OUTPUT_VARIABLE stem)
   add_custom_command(
@@ -14,11 +17,13 @@ foreach(proto IN LISTS protos)
 endforeach()
 
 add_library(tidings_proto STATIC ${generated})
-target_include_directories(tidings_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(tidings_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(tidings_proto PUBLIC protobuf::libprotobuf)
 
 # Generated code is slow to compile and is off the hot path, which reads the wire format itself.
-target_compile_options(tidings_proto PRIVATE -O1 -g0 -fno-sanitize=all)
+if(PROJECT_IS_TOP_LEVEL)
+  target_compile_options(tidings_proto PRIVATE -O1 -g0 -fno-sanitize=all)
+endif()
 if(TIDINGS_SANITIZERS MATCHES thread)
   target_compile_options(tidings_proto
     INTERFACE "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/thread_sanitizer.h")

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tidings/client.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace tidings::inline client_v1 {
+
+enum class Retry {
+  kNever,             // A second try could do the work twice, or fail because the first did it.
+  kWhileUnavailable,  // For ClientOptions::retry_timeout.
+};
+
+struct CallOptions {
+  Retry retry = Retry::kNever;
+  std::optional<std::chrono::milliseconds> timeout;  // Of one try, in place of call_timeout.
+};
+
+// The channel to a broker, and the calls that block on it. Thread-safe.
+class Connection {
+ public:
+  // Fills in the options' defaults.
+  explicit Connection(ClientOptions options);
+
+  const ClientOptions& options() const { return options_; }
+  const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
+
+  // "projects/PROJECT".
+  std::string ProjectName() const;
+  // "projects/PROJECT/COLLECTION/ID", or `id` itself if it is a full name already.
+  std::string FullName(std::string_view collection, std::string_view id) const;
+
+  // Makes a unary call with Protobuf messages. `method` is a path, such as
+  // "/google.pubsub.v1.Publisher/GetTopic". An unreachable broker gives UNAVAILABLE, with one line
+  // that starts "cannot reach the broker at".
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Call(std::string_view method, const Request& request,
+                                const CallOptions& options = {}) const {
+    const absl::StatusOr<std::string> bytes =
+        CallEncoded(method, request.SerializeAsString(), options);
+    if (!bytes.ok()) return bytes.status();
+    Response response;
+    if (!response.ParseFromString(*bytes)) return MalformedResponse();
+    return response;
+  }
+
+  absl::StatusOr<std::string> CallEncoded(std::string_view method, std::string request,
+                                          const CallOptions& options) const;
+
+  // Puts a plain line in place of gRPC's account of a failure to connect.
+  absl::Status Explain(absl::Status status) const;
+
+  static absl::Status MalformedResponse();
+
+ private:
+  ClientOptions options_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+}  // namespace tidings::inline client_v1
