@@ -1,0 +1,142 @@
+// Topics, subscriptions, snapshots, schemas and access policies, as Admin takes and returns them.
+//
+// A name that you pass is an id in the client's project, such as "orders", or a full name, such as
+// "projects/shop/topics/orders". A name that you get back is always full.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tidings::inline client_v1 {
+
+using Labels = std::map<std::string, std::string, std::less<>>;
+
+enum class SchemaType { kAvro, kProtocolBuffer };
+enum class Encoding { kJson, kBinary };
+
+// One revision of a schema.
+struct Schema {
+  std::string name;  // That of an earlier revision ends in "@REVISION".
+  SchemaType type = SchemaType::kAvro;
+  std::string definition;
+
+  // Set by the broker.
+  std::string revision_id;
+  std::chrono::system_clock::time_point revision_create_time;
+};
+
+// What a topic's messages must fit.
+struct SchemaSettings {
+  std::string schema;
+  Encoding encoding = Encoding::kJson;
+  // The range of revisions, inclusive. An empty bound is open.
+  std::string first_revision_id;
+  std::string last_revision_id;
+};
+
+struct Topic {
+  std::string name;
+  Labels labels;
+  // How long every message is kept, acknowledged or not, for subscriptions to seek back to.
+  std::optional<std::chrono::milliseconds> message_retention;
+  std::optional<SchemaSettings> schema_settings;
+};
+
+// What an update can change.
+enum class TopicField { kLabels, kMessageRetention, kSchemaSettings };
+
+// Delivery by HTTP POST.
+struct PushConfig {
+  std::string endpoint;
+  // With an account, each request carries an OIDC token. Its audience defaults to the endpoint.
+  std::string service_account_email;
+  std::string audience;
+  bool no_wrapper = false;      // The body is the bare data, not a JSON envelope.
+  bool write_metadata = false;  // With no_wrapper, attributes and ids go in headers.
+};
+
+// The wait before a failed message is delivered again, which grows with each failure.
+struct RetryPolicy {
+  std::chrono::milliseconds minimum_backoff = std::chrono::seconds{10};
+  std::chrono::milliseconds maximum_backoff = std::chrono::seconds{600};
+};
+
+// Where a message moves when its last attempt fails.
+struct DeadLetterPolicy {
+  std::string topic;
+  int max_delivery_attempts = 5;
+};
+
+struct Subscription {
+  std::string name;
+  std::string topic;  // Reads "_deleted-topic_" once the topic is gone.
+  Labels labels;
+
+  // Fixed at creation.
+  std::string filter;
+  bool enable_message_ordering = false;
+
+  std::optional<PushConfig> push_config;             // Without one, subscribers pull.
+  std::optional<std::chrono::seconds> ack_deadline;  // By default 10 s, or 60 s with exactly-once.
+  bool enable_exactly_once_delivery = false;
+  std::optional<RetryPolicy> retry_policy;  // Without one, a failed message returns at once.
+  std::optional<DeadLetterPolicy> dead_letter_policy;
+
+  std::optional<std::chrono::milliseconds> message_retention;  // By default 7 days.
+  bool retain_acked_messages = false;
+  // The subscription is deleted once it has been idle this long. Without a value, never.
+  std::optional<std::chrono::milliseconds> expiration_ttl;
+
+  // Set by the broker.
+  bool detached = false;
+  std::optional<std::chrono::milliseconds> topic_message_retention;
+};
+
+// What an update can change.
+enum class SubscriptionField {
+  kLabels,
+  kPushConfig,
+  kAckDeadline,
+  kEnableExactlyOnceDelivery,
+  kRetryPolicy,
+  kDeadLetterPolicy,
+  kMessageRetention,
+  kRetainAckedMessages,
+  kExpirationTtl,
+};
+
+// What a subscription had not acknowledged at one moment, and all that was published since.
+struct Snapshot {
+  std::string name;
+  std::string topic;
+  Labels labels;
+  std::chrono::system_clock::time_point expire_time;
+};
+
+enum class ResourceKind { kTopic, kSubscription, kSnapshot, kSchema };
+
+// Who may do what to a resource.
+struct IamPolicy {
+  struct Condition {
+    std::string expression;  // In CEL.
+    std::string title;
+    std::string description;
+    std::string location;
+  };
+  struct Binding {
+    std::string role;                  // Such as "roles/pubsub.publisher".
+    std::vector<std::string> members;  // Such as "user:ada@example.com".
+    std::optional<Condition> condition;
+  };
+
+  std::vector<Binding> bindings;
+  // As it was read, it makes a write fail with ABORTED if another came in between. Empty, it lets
+  // the write replace whatever is there.
+  std::string etag;
+};
+
+}  // namespace tidings::inline client_v1
