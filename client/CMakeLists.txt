@@ -9,8 +9,8 @@ target_sources(tidings_client PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${
 target_compile_features(tidings_client PUBLIC cxx_std_20)
 target_link_libraries(tidings_client
   PUBLIC absl::any_invocable absl::status absl::statusor
-  PRIVATE $<BUILD_INTERFACE:tidings_options> tidings_proto PkgConfig::tidings_grpc absl::strings
-          Threads::Threads)
+  PRIVATE $<BUILD_INTERFACE:tidings_options> tidings_proto PkgConfig::tidings_grpc absl::cleanup
+          absl::strings Threads::Threads)
 
 if(TIDINGS_BUILD_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
   add_subdirectory(cli)

@@ -84,6 +84,12 @@ absl::Status Connection::Explain(absl::Status status) const {
                                              "; start tidingsd there, or name another endpoint"));
 }
 
+absl::Status Connection::TimedOut(const absl::Status& last_error) const {
+  if (!last_error.ok()) return last_error;
+  return Explain(absl::DeadlineExceededError(
+      absl::StrCat("the broker at ", options_.endpoint, " did not answer in time")));
+}
+
 absl::Status Connection::MalformedResponse() {
   return absl::DataLossError("the server's response is malformed; is it a Pub/Sub server?");
 }

@@ -60,6 +60,9 @@ class Connection {
   // Puts a plain line in place of gRPC's account of a failure to connect.
   absl::Status Explain(absl::Status status) const;
 
+  // The error for work that has run out of time. `last_error` is OK if no try has failed.
+  absl::Status TimedOut(const absl::Status& last_error) const;
+
   static absl::Status MalformedResponse();
 
  private:

@@ -1,6 +1,7 @@
 #include "client/src/event_loop.h"
 
 #include <grpcpp/alarm.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include <deque>
@@ -126,12 +127,12 @@ class EventLoop::Unary : public std::enable_shared_from_this<Unary> {
     context_.set_deadline(ToTimespec(deadline));
     call_ = queue.stub().PrepareUnaryCall(&context_, method_, ToByteBuffer(request), queue.queue());
     call_->StartCall();
-    call_->Finish(&response_, &status_,
-                  queue.Tag([this, self = shared_from_this(), &queue,
-                             done = std::move(done)](bool) mutable {
-                    if (std::exchange(over_, true)) return;
-                    done({queue.ToStatus(status_), TakeBytes(response_), status_.error_details()});
-                  }));
+    call_->Finish(
+        &response_, &status_,
+        queue.Tag([this, self = shared_from_this(), &queue, done = std::move(done)](bool) mutable {
+          if (std::exchange(over_, true)) return;
+          done({queue.ToStatus(status_), TakeBytes(response_), status_.error_details()});
+        }));
   }
 
   void Abandon() {

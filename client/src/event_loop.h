@@ -50,15 +50,15 @@ struct StreamCallbacks {
   absl::AnyInvocable<void(absl::Status status)> on_end;  // Once, after the last response.
 };
 
-// One thread at a time may use a loop and its calls, except for Wake(). Callbacks run inside Poll(),
-// and may drop their own call. Every call must be dropped before the loop.
+// One thread at a time may use a loop and its calls, except for Wake(). Callbacks run inside
+// Poll(), and may drop their own call. Every call must be dropped before the loop.
 class EventLoop {
  public:
   explicit EventLoop(const Connection& connection);
   ~EventLoop();
 
-  [[nodiscard]] std::unique_ptr<ActiveCall> StartCall(std::string_view method, const RequestBytes& request,
-                                                      Instant deadline,
+  [[nodiscard]] std::unique_ptr<ActiveCall> StartCall(std::string_view method,
+                                                      const RequestBytes& request, Instant deadline,
                                                       absl::AnyInvocable<void(CallResult)> done);
   [[nodiscard]] std::unique_ptr<ActiveStream> StartStream(std::string_view method,
                                                           StreamCallbacks callbacks);

@@ -21,8 +21,8 @@ Instant After(Instant start, Duration wait) {
 // Whether the same call may succeed later.
 bool IsTransient(const absl::Status& status);
 
-// Waits that double from 10 ms to 2 s. Each is cut by up to half at random, so that the clients of a
-// broker that restarts do not return in step.
+// Waits that double from 10 ms to 2 s. Each is cut by up to half at random, so that the clients of
+// a broker that restarts do not return in step.
 class Backoff {
  public:
   Clock::duration Next();

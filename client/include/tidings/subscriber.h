@@ -45,8 +45,8 @@ struct SubscriberOptions {
 
 // One delivery of a message, leased until it is settled by an ack or a nack. Dropping it nacks.
 //
-// It may be moved to any thread and settled at any time, even after its Subscriber is gone. Settling
-// it again does nothing.
+// It may be moved to any thread and settled at any time, even after its Subscriber is gone.
+// Settling it again does nothing.
 class Delivery {
  public:
   Delivery(Delivery&&) noexcept = default;
