@@ -5,10 +5,10 @@ import { SANITIZED, TIDINGSD } from './settings.js';
 import { until } from './waiting.js';
 
 const BANNER = /^ {2}export PUBSUB_EMULATOR_HOST=(127\.0\.0\.1:\d+)\n/m;
-const SANITIZER_REPORT = /\w+Sanitizer|runtime error:/;
+export const SANITIZER_REPORT = /\w+Sanitizer|runtime error:/;
 
 // The developer's own settings must not reach a daemon under test.
-const INHERITED_ENVIRONMENT = Object.fromEntries(
+export const INHERITED_ENVIRONMENT = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('TIDINGS_')),
 );
 

@@ -1,0 +1,13 @@
+# The tidings command. Of the library it sees only the public headers.
+
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(tidings ${sources})
+target_link_libraries(tidings PRIVATE tidings_options Tidings::client absl::strings
+                                      absl::synchronization absl::time fmt::fmt simdjson::simdjson)
+target_compile_definitions(tidings PRIVATE TIDINGS_VERSION="${PROJECT_VERSION}")
+
+# The files are small, and alone each would spend most of its time on the same headers.
+set_target_properties(tidings PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,26 @@
+// The tree of commands.
+#pragma once
+
+#include <vector>
+
+#include "client/cli/command.h"
+
+namespace tidings::cli {
+
+const Command& RootCommand();
+
+// Its branches, each in a file of that name.
+Command TopicCommands();
+Command SubscriptionCommands();
+std::vector<Command> BacklogCommands();  // More verbs of "subscriptions".
+Command SnapshotCommands();
+Command SchemaCommands();
+Command PublishCommand();
+Command PullCommand();
+Command PeekCommand();
+Command TailCommand();
+Command TopCommand();
+Command BenchCommand();
+Command CompletionCommand();
+
+}  // namespace tidings::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <tidings/subscriber.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "client/cli/interruption.h"
+#include "client/cli/invocation.h"
+#include "client/cli/message_json.h"
+
+namespace tidings::cli {
+
+// Writes deliveries to standard output, one to a line.
+class DeliveryPrinter {
+ public:
+  DeliveryPrinter(const Invocation& call, Interruption& interruption);
+
+  // OK means that they are written, and out of the pipe if there is one, so they may be acked.
+  absl::Status Write(std::span<const Delivery> deliveries);
+
+  // Writes and acks what arrives, until the interruption or until `limit` are written.
+  absl::Status Follow(Subscriber& subscriber, std::optional<std::int64_t> limit);
+
+  // Thread-safe.
+  std::int64_t written() const { return written_; }
+
+ private:
+  enum class Form { kJson, kTerminal, kBare };
+
+  void Append(const ReceivedMessage& message);
+
+  Interruption& interruption_;
+  Form form_;
+  MessageJsonWriter json_;
+  std::string lines_;
+  std::atomic<std::int64_t> written_ = 0;
+};
+
+}  // namespace tidings::cli

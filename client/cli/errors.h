@@ -1,0 +1,71 @@
+// Errors are absl::Status values. This header builds and propagates them, and gives their exit
+// codes.
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+namespace tidings::cli {
+
+// The command line or the input is wrong.
+template <typename... Args>
+absl::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return absl::InvalidArgumentError(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The same kind of error as `status`, in other words.
+template <typename... Args>
+absl::Status Reworded(const absl::Status& status, fmt::format_string<Args...> format,
+                      Args&&... args) {
+  return {status.code(), fmt::format(format, std::forward<Args>(args)...)};
+}
+
+inline std::string_view MessageOf(const absl::Status& status) {
+  return {status.message().data(), status.message().size()};
+}
+
+// Says that `action`, such as "cannot open x", failed for the reason in errno.
+absl::Status SystemError(std::string_view action);
+
+absl::Status Interrupted();
+
+// Nobody reads standard output any more. As with other tools, this ends the command in silence.
+absl::Status OutputClosed();
+
+inline constexpr int kInterruptedExitCode = 130;
+
+int ExitCodeOf(const absl::Status& status);
+
+inline constexpr std::string_view kExitCodesHelp = R"(Exit codes:
+  0    Done
+  1    Any other failure, or a question answered with no
+  2    A wrong command line, input line or setting
+  3    A resource does not exist
+  4    A resource exists already
+  5    The broker cannot be reached
+  6    Time ran out
+  130  Interrupted before the work was done
+  141  Standard output was closed
+)";
+
+}  // namespace tidings::cli
+
+#define CLI_RETURN_IF_ERROR(expression)                                  \
+  do {                                                                   \
+    if (absl::Status status_ = (expression); !status_.ok()) [[unlikely]] \
+      return status_;                                                    \
+  } while (false)
+
+#define CLI_JOIN_TOKENS(a, b) a##b
+#define CLI_JOIN(a, b) CLI_JOIN_TOKENS(a, b)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define CLI_ASSIGN_OR_RETURN(target, expression)                                      \
+  auto CLI_JOIN(result_, __LINE__) = (expression);                                    \
+  if (!CLI_JOIN(result_, __LINE__).ok()) return CLI_JOIN(result_, __LINE__).status(); \
+  target = *std::move(CLI_JOIN(result_, __LINE__))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "client/cli/arguments.h"
+
+namespace tidings::cli {
+
+// The --help of the command or group that `arguments` names.
+std::string HelpText(const Arguments& arguments);
+
+}  // namespace tidings::cli

@@ -1,0 +1,58 @@
+#include <absl/synchronization/mutex.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "client/cli/commands.h"
+#include "client/cli/errors.h"
+#include "client/cli/help.h"
+#include "client/cli/invocation.h"
+#include "client/cli/terminal.h"
+
+namespace tidings::cli {
+namespace {
+
+// A standard descriptor that is closed would go to the first socket, and messages would be written
+// there and acknowledged. Opened the wrong way round, it is taken and still fails.
+void ReserveStandardDescriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+absl::Status RunCommandLine(std::vector<std::string> words) {
+  Arguments arguments(RootCommand(), std::move(words));
+  const Command& command = arguments.command();
+  const absl::Status checked = arguments.Check();
+  if (arguments.Has("version")) return Print("tidings " TIDINGS_VERSION "\n");
+  if (arguments.Has("help") || (checked.ok() && command.run == nullptr)) {
+    const std::string_view codes = &command == &RootCommand() ? kExitCodesHelp : "";
+    return Print(fmt::format("{}{}{}", HelpText(arguments), codes.empty() ? "" : "\n", codes));
+  }
+  if (!checked.ok())
+    return Invalid("{}; see {} --help", MessageOf(checked), arguments.CommandWords());
+
+  const Invocation call(std::move(arguments));
+  if (command.needs_broker) CLI_RETURN_IF_ERROR(call.CheckBroker());
+  return command.run(call);
+}
+
+}  // namespace
+}  // namespace tidings::cli
+
+int main(int argc, char** argv) {
+  namespace cli = tidings::cli;
+  cli::ReserveStandardDescriptors();
+  std::signal(SIGPIPE, SIG_IGN);  // A write fails instead, and the command cleans up.
+  // Debian's Abseil has this on, which slows each of gRPC's locks.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+
+  const absl::Status status = cli::RunCommandLine({argv + 1, argv + argc});
+  if (!status.ok() && status != cli::OutputClosed()) {
+    cli::Note(fmt::format("tidings: {}", cli::MessageOf(status)));
+  }
+  return cli::ExitCodeOf(status);
+}

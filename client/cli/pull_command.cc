@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <limits>
+
+#include "client/cli/commands.h"
+#include "client/cli/delivery_printer.h"
+#include "client/cli/errors.h"
+#include "client/cli/terminal.h"
+
+namespace tidings::cli {
+namespace {
+
+constexpr std::int64_t kLargestPull = 1000;
+
+// Long enough for the broker to read a backlog from disk, and short enough to notice Ctrl-C.
+constexpr Milliseconds kPullWait{1000};
+
+// Never asks for more than are still wanted: a surplus would have to be nacked, which would count
+// against those messages' attempts.
+absl::Status PullUpTo(std::int64_t wanted, bool stop_when_empty, Subscriber& subscriber,
+                      DeliveryPrinter& printer, const Interruption& interruption) {
+  while (printer.written() < wanted) {
+    CLI_RETURN_IF_ERROR(interruption.status());
+    const auto most = static_cast<int>(std::min(wanted - printer.written(), kLargestPull));
+    CLI_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries,
+                         subscriber.Pull({.max_messages = most, .wait = kPullWait}));
+    if (deliveries.empty()) {
+      if (stop_when_empty) break;
+      continue;
+    }
+    CLI_RETURN_IF_ERROR(printer.Write(deliveries));
+    if (const absl::Status acked = AckAll(deliveries).get(); !acked.ok()) {
+      return Reworded(acked, "the last {} written may come again, since the ack failed: {}",
+                      Counted(std::ssize(deliveries), "message"), MessageOf(acked));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunPull(const Invocation& call) {
+  Interruption interruption({.when_output_closes = true, .timeout = call.DurationOf("timeout")});
+  Subscriber subscriber = call.client().MakeSubscriber(call.operand());
+  DeliveryPrinter printer(call, interruption);
+  const auto so_far = [&] { return "pulled " + Counted(printer.written(), "message"); };
+  std::optional<Progress> progress;
+  if (OutputIsFile()) progress.emplace(so_far);
+
+  const std::optional<std::int64_t> count = call.CountOf("count");
+  if (call.Has("follow") && !count) return printer.Follow(subscriber, std::nullopt);
+
+  const std::int64_t wanted =
+      call.Has("all") ? std::numeric_limits<std::int64_t>::max() : count.value_or(1);
+  absl::Status status = PullUpTo(wanted, !count, subscriber, printer, interruption);
+  progress.reset();
+  if (status.ok() && printer.written() == 0) Note("No message is ready.");
+  if (status.ok() || status == OutputClosed() || status != interruption.status()) return status;
+  return Reworded(status, "{}; {}", MessageOf(status), so_far());
+}
+
+}  // namespace
+
+Command PullCommand() {
+  return {.name = "pull",
+          .summary = "Print messages of a subscription, and acknowledge them.",
+          .details =
+              "Without flags it takes one message, if one is ready. A message is acknowledged "
+              "only once it is written. A file or a pipe gets each message's data and a newline; "
+              "use --json to keep attributes, keys and data that has newlines. To look without "
+              "taking, use peek.",
+          .operands = {{"SUBSCRIPTION"}},
+          .flags = {{"count", Takes::kCount, "N", "Take exactly this many, and wait for them."},
+                    {.name = "all",
+                     .help = "Take messages until none is ready.",
+                     .excludes = {"count", "follow"}},
+                    {"follow", Takes::kNothing, "", "Take messages as they arrive, until Ctrl-C."},
+                    {"timeout", Takes::kDuration, "DURATION", "Stop after this long."}},
+          .examples = {"tidings pull billing --count 10 --timeout 30s",
+                       "tidings pull billing --all --json > saved.jsonl",
+                       "tidings pull billing --follow | ./handle-orders"},
+          .run = RunPull};
+}
+
+}  // namespace tidings::cli

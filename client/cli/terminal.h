@@ -1,0 +1,53 @@
+// Standard output and error, and the person who may be watching them.
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "client/cli/interruption.h"
+
+namespace tidings::cli {
+
+bool OutputIsTerminal();
+bool OutputIsFile();
+
+// Both are 0 unless standard output is a terminal.
+struct TerminalSize {
+  std::size_t columns = 0;
+  std::size_t rows = 0;
+};
+TerminalSize OutputSize();
+
+// Writes all of `text` to standard output, unbuffered.
+absl::Status Print(std::string_view text);
+
+// The same, but gives up on a reader that is stuck once `interruption` happens.
+absl::Status Print(std::string_view text, const Interruption& interruption);
+
+// If standard output is a pipe, waits until its reader has taken all that was written. What a
+// reader leaves behind when it goes is lost, although each write succeeded.
+absl::Status AwaitReader(const Interruption& interruption);
+
+// Writes a line, made printable, to standard error.
+void Note(std::string_view text);
+
+// Asks a question that ends in "?". Fails unless a person at a terminal answers yes.
+absl::Status Confirm(std::string_view question);
+
+// While it exists, keeps a line up to date on standard error, if that is a terminal. Work that ends
+// soon shows nothing.
+class Progress {
+ public:
+  // `describe` is called on another thread.
+  explicit Progress(std::function<std::string()> describe);
+
+ private:
+  std::jthread painter_;
+};
+
+}  // namespace tidings::cli
