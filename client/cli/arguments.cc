@@ -155,6 +155,8 @@ absl::Status Arguments::CheckValues(const Flag& flag) const {
   for (const std::string_view other : flag.excludes) {
     if (Has(other)) return Invalid("--{} and --{} do not go together", flag.name, other);
   }
+  if (!flag.needs.empty() && !Has(flag.needs))
+    return Invalid("--{} needs --{}", flag.name, flag.needs);
   for (const std::string& value : values_.at(flag.name)) {
     if (const std::string advice = AdviceOn(flag, value); !advice.empty()) {
       return Invalid("--{} has \"{}\"; use {}", flag.name, value, advice);

@@ -33,6 +33,7 @@ struct Flag {
   std::string_view help;
   bool required = false;
   std::vector<std::string_view> excludes;  // Flags that cannot be given with it.
+  std::string_view needs;                  // A flag without which it would do nothing.
 };
 
 struct Operand {

@@ -24,6 +24,7 @@ void ReserveStandardDescriptors() {
 }
 
 absl::Status RunCommandLine(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") words.front() = "--help";
   Arguments arguments(RootCommand(), std::move(words));
   const Command& command = arguments.command();
   const absl::Status checked = arguments.Check();

@@ -104,7 +104,7 @@ absl::Status MessageJsonReader::Read(std::string_view line, Message& message) {
     if (is_key) {
       message.ordering_key = text;
     } else if (std::exchange(has_content, true)) {
-      return Invalid("has more than one of \"data\" and \"text\"");
+      return Invalid(R"(has more than one of "data" and "text")");
     } else if (key == "text") {
       message.data = text;
     } else if (!DecodeBase64(text, message.data)) {

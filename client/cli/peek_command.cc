@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 
 #include "client/cli/commands.h"
 #include "client/cli/errors.h"
@@ -18,12 +19,18 @@ std::string Excerpt(std::string_view text, std::size_t width) {
   return Shortened(Printable(text.substr(0, (width + 2) * kMaxCharacterBytes)), width);
 }
 
+std::string AgeOf(const PeekedMessage& peeked) {
+  const auto age = std::chrono::system_clock::now() - peeked.publish_time;
+  // The broker's clock may be ahead of this one.
+  return FormatAge(std::max(duration_cast<Milliseconds>(age), Milliseconds{0}));
+}
+
 // A table of messages, without the columns that none of them has a use for.
 std::string MessageTable(const std::vector<PeekedMessage>& messages) {
   using Cell = std::string (*)(const PeekedMessage&);
   const std::vector<std::pair<Table::Column, Cell>> all_columns = {
       {{"ID"}, [](const PeekedMessage& m) { return m.id; }},
-      {{"PUBLISHED"}, [](const PeekedMessage& m) { return FormatTime(m.publish_time); }},
+      {{"AGE", true}, AgeOf},
       {{"FAILURES", true},
        [](const PeekedMessage& m) {
          return m.failed_attempts > 0 ? FormatCount(m.failed_attempts) : "";

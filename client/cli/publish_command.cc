@@ -183,7 +183,7 @@ Command PublishCommand() {
                      .help = "Publish all the input as one message, byte for byte.",
                      .excludes = {"raw"}},
                     {.name = "raw",
-                     .help = "Take each line's bytes as they are, though they are not UTF-8 text.",
+                     .help = "Take each line's bytes as they are, even if they are not UTF-8 text.",
                      .excludes = {"json"}}},
           .examples = {"tidings publish orders '2 x tea' --attribute tier=gold",
                        "tail -f app.log | tidings publish logs",

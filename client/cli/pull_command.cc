@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <limits>
 
 #include "client/cli/commands.h"
@@ -14,23 +15,34 @@ constexpr std::int64_t kLargestPull = 1000;
 // Long enough for the broker to read a backlog from disk, and short enough to notice Ctrl-C.
 constexpr Milliseconds kPullWait{1000};
 
+// Waits for an ack, if one is on its way.
+absl::Status AwaitAck(std::future<absl::Status>& ack) {
+  const absl::Status acked = ack.valid() ? ack.get() : absl::OkStatus();
+  if (acked.ok()) return absl::OkStatus();
+  return Reworded(acked, "the last messages written may come again, since their ack failed: {}",
+                  MessageOf(acked));
+}
+
 // Never asks for more than are still wanted: a surplus would have to be nacked, which would count
-// against those messages' attempts.
+// against those messages' attempts. Each batch is fetched while the broker stores the `ack` of the
+// one before.
 absl::Status PullUpTo(std::int64_t wanted, bool stop_when_empty, Subscriber& subscriber,
-                      DeliveryPrinter& printer, const Interruption& interruption) {
+                      DeliveryPrinter& printer, const Interruption& interruption,
+                      std::future<absl::Status>& ack) {
   while (printer.written() < wanted) {
     CLI_RETURN_IF_ERROR(interruption.status());
     const auto most = static_cast<int>(std::min(wanted - printer.written(), kLargestPull));
     CLI_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries,
                          subscriber.Pull({.max_messages = most, .wait = kPullWait}));
-    if (deliveries.empty()) {
-      if (stop_when_empty) break;
-      continue;
-    }
-    CLI_RETURN_IF_ERROR(printer.Write(deliveries));
-    if (const absl::Status acked = AckAll(deliveries).get(); !acked.ok()) {
-      return Reworded(acked, "the last {} written may come again, since the ack failed: {}",
-                      Counted(std::ssize(deliveries), "message"), MessageOf(acked));
+    // With ordering, an ack that is slow holds back the next messages.
+    const bool ack_is_slow =
+        ack.valid() && ack.wait_for(Milliseconds{0}) != std::future_status::ready;
+    CLI_RETURN_IF_ERROR(AwaitAck(ack));
+    if (!deliveries.empty()) {
+      CLI_RETURN_IF_ERROR(printer.Write(deliveries));
+      ack = AckAll(deliveries);
+    } else if (stop_when_empty && !ack_is_slow) {
+      break;
     }
   }
   return absl::OkStatus();
@@ -40,20 +52,22 @@ absl::Status RunPull(const Invocation& call) {
   Interruption interruption({.when_output_closes = true, .timeout = call.DurationOf("timeout")});
   Subscriber subscriber = call.client().MakeSubscriber(call.operand());
   DeliveryPrinter printer(call, interruption);
-  const auto so_far = [&] { return "pulled " + Counted(printer.written(), "message"); };
+  const auto so_far = [&] { return Counted(printer.written(), "message"); };
   std::optional<Progress> progress;
-  if (OutputIsFile()) progress.emplace(so_far);
+  if (OutputIsFile()) progress.emplace([&] { return "Pulled " + so_far(); });
 
   const std::optional<std::int64_t> count = call.CountOf("count");
   if (call.Has("follow") && !count) return printer.Follow(subscriber, std::nullopt);
 
   const std::int64_t wanted =
       call.Has("all") ? std::numeric_limits<std::int64_t>::max() : count.value_or(1);
-  absl::Status status = PullUpTo(wanted, !count, subscriber, printer, interruption);
+  std::future<absl::Status> ack;
+  absl::Status status = PullUpTo(wanted, !count, subscriber, printer, interruption, ack);
+  CLI_RETURN_IF_ERROR(AwaitAck(ack));
   progress.reset();
   if (status.ok() && printer.written() == 0) Note("No message is ready.");
   if (status.ok() || status == OutputClosed() || status != interruption.status()) return status;
-  return Reworded(status, "{}; {}", MessageOf(status), so_far());
+  return Reworded(status, "{}; pulled {}", MessageOf(status), so_far());
 }
 
 }  // namespace

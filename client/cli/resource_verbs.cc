@@ -19,7 +19,11 @@ Flag NamesFlag() {
 Flag LabelsFlag() { return {"labels", Takes::kPairs, "KEY=VALUE,...", "Labels to give it."}; }
 
 Flag ProjectOfFlag(std::string_view name) {
-  return {name, Takes::kText, "PROJECT", "The project that it is in, if that is another."};
+  return {.name = name,
+          .takes = Takes::kText,
+          .value_name = "PROJECT",
+          .help = "The project that it is in, if that is another.",
+          .needs = name.substr(0, name.rfind('-'))};
 }
 
 Flag EncodingFlag() {

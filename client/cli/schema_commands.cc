@@ -217,7 +217,7 @@ Command SchemaCommands() {
            .flags = ValidationFlags(),
            .examples = {"tidings schemas validate --type avro --definition-file order.avsc",
                         "tidings schemas validate --schema-name order --message-encoding json \\",
-                        "  --message '{\"item\": \"tea\"}'"},
+                        R"(  --message '{"item": "tea"}')"},
            .run = ValidateWithSchema},
       }};
 }

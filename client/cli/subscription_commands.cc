@@ -109,7 +109,7 @@ absl::Status DetachSubscription(const Invocation& call) {
 Command SubscriptionCommands() {
   std::vector<Command> commands = {
       {.name = "create",
-       .summary = "Create subscriptions. Each gets what is published from now on.",
+       .summary = "Create subscriptions, for what is published from now on.",
        .operands = {{.name = "NAME", .repeated = true}},
        .flags = SubscriptionCreateFlags(),
        .examples = {"tidings subscriptions create billing --topic orders --ack-deadline 30s",

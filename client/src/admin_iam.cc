@@ -6,23 +6,13 @@
 namespace tidings::inline client_v1 {
 namespace {
 
-// The format that has conditions. Read in an older one, a policy would lose them when written back.
-constexpr int kIamPolicyVersion = 3;
-
 iam_api::Policy PolicyToProto(const IamPolicy& policy) {
   iam_api::Policy proto;
-  proto.set_version(kIamPolicyVersion);
   proto.set_etag(policy.etag);
   for (const IamPolicy::Binding& binding : policy.bindings) {
     iam_api::Binding& out = *proto.add_bindings();
     out.set_role(binding.role);
     out.mutable_members()->Add(binding.members.begin(), binding.members.end());
-    if (const auto& condition = binding.condition) {
-      out.mutable_condition()->set_expression(condition->expression);
-      out.mutable_condition()->set_title(condition->title);
-      out.mutable_condition()->set_description(condition->description);
-      out.mutable_condition()->set_location(condition->location);
-    }
   }
   return proto;
 }
@@ -34,12 +24,6 @@ IamPolicy FromProto(const iam_api::Policy& policy) {
   for (const iam_api::Binding& binding : policy.bindings()) {
     plain.bindings.push_back(
         {.role = binding.role(), .members = {binding.members().begin(), binding.members().end()}});
-    if (!binding.has_condition()) continue;
-    const google::type::Expr& condition = binding.condition();
-    plain.bindings.back().condition = IamPolicy::Condition{.expression = condition.expression(),
-                                                           .title = condition.title(),
-                                                           .description = condition.description(),
-                                                           .location = condition.location()};
   }
   return plain;
 }
@@ -47,7 +31,6 @@ IamPolicy FromProto(const iam_api::Policy& policy) {
 absl::StatusOr<IamPolicy> Admin::GetIamPolicy(ResourceKind kind, std::string_view name) const {
   iam_api::GetIamPolicyRequest request;
   request.set_resource(FullName(*connection_, kind, name));
-  request.mutable_options()->set_requested_policy_version(kIamPolicyVersion);
   return CallAndConvert<iam_api::Policy>(*connection_, "/google.iam.v1.IAMPolicy/GetIamPolicy",
                                          request, kSafeToRepeat);
 }

@@ -15,8 +15,8 @@ cliTest('peek shows a backlog with its attempts, and leases nothing', async ({ c
 
   const { stdout, stderr } = await cli.run('peek orders');
   assert.equal(linesOf(stdout).length, 21);
-  assert.match(stdout, /^ID +PUBLISHED +FAILURES +DATA +ATTRIBUTES\n/);
-  assert.match(stdout, new RegExp(`^${id} +\\S+Z +1 +bad +kind=poison$`, 'm'));
+  assert.match(stdout, /^ID +AGE +FAILURES +DATA +ATTRIBUTES\n/);
+  assert.match(stdout, new RegExp(`^${id} +\\w+s +1 +bad +kind=poison$`, 'm'));
   assert.match(stderr, /the oldest 20/);
 
   const peek = async (flags) => jsonLinesOf(await cli.ok(`peek orders --json ${flags}`));

@@ -63,6 +63,29 @@ cliTest('what pull --json writes, publish --json reads back unchanged', async ({
   assert.deepEqual(copies, messages);
 });
 
+cliTest('--all drains a subscription with ordering and exactly-once', async ({ cli, api }) => {
+  await api.addQueue('orders', { enableMessageOrdering: true, enableExactlyOnceDelivery: true });
+  const lines = `${numbered(3000).join('\n')}\n`;
+  await cli.ok('publish orders --ordering-key customer-42', lines);
+  assert.equal(await cli.ok('pull orders --all'), lines);
+  assert.equal(await cli.backlogOf('orders'), 0);
+});
+
+cliTest('a signal ends a pull whose reader is stuck, and nothing is lost', async ({ cli, api }) => {
+  const { topic } = await api.addQueue();
+  await api.publish(topic, ['x'.repeat(1_000_000)]);
+  // The reader takes one byte, so that the signal comes in mid-write.
+  const { stderr } = await cli.shell(`mkfifo out
+    tidings pull orders > out &
+    exec 3< out
+    head -c 1 <&3
+    kill -TERM $!
+    wait $!
+    echo "exit $?" >&2`);
+  assert.equal(stderr, 'tidings: interrupted; pulled 0 messages\nexit 130\n');
+  assert.equal((await cli.ok('pull orders --count 1')).length, 1_000_001);
+});
+
 for (const mode of ['--all', '--follow']) {
   cliTest(`with ${mode}, output that nobody took loses nothing`, async ({ cli, api }) => {
     const { topic } = await api.addQueue();

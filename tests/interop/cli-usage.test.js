@@ -23,7 +23,7 @@ cliTest('every command has help with an example of itself', async ({ cli }) => {
       assert.ok(leaves.includes(`${noun} ${verb}`), `${noun} ${verb}`);
     }
   }
-  assert.match(await cli.ok('--help'), /Exit codes:/);
+  assert.match(await cli.ok('help'), /Exit codes:/);
   assert.match(await cli.ok('--version'), /^tidings \d+\.\d+\.\d+\n$/);
 });
 
@@ -40,6 +40,7 @@ cliTest('a wrong command line is named, and exits with 2', async ({ cli }) => {
     ['topics create orders --message-retention-duration 1week', /use a duration such as/],
     ['topics create orders --message-retention-duration 1h2d', /use a duration such as/],
     ['topics create orders --message-retention-duration 99999999999d', /use a duration such as/],
+    ['topics create orders --schema-project other', /--schema-project needs --schema;/],
     ['subscriptions create billing', /--topic is missing/],
     ['subscriptions create billing --topic', /--topic needs a value/],
     ['subscriptions seek billing --time 2027-01-05T09:30:00', /a time with its zone/],

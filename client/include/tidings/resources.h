@@ -121,16 +121,9 @@ enum class ResourceKind { kTopic, kSubscription, kSnapshot, kSchema };
 
 // Who may do what to a resource.
 struct IamPolicy {
-  struct Condition {
-    std::string expression;  // In CEL.
-    std::string title;
-    std::string description;
-    std::string location;
-  };
   struct Binding {
     std::string role;                  // Such as "roles/pubsub.publisher".
     std::vector<std::string> members;  // Such as "user:ada@example.com".
-    std::optional<Condition> condition;
   };
 
   std::vector<Binding> bindings;
