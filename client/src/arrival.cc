@@ -10,7 +10,7 @@
 namespace tidings::inline client_v1 {
 namespace {
 
-bool DecodeReceived(std::string_view received, LeasedMessage& leased) {
+[[gnu::flatten]] bool DecodeReceived(std::string_view received, LeasedMessage& leased) {
   std::string_view message;
   int attempt = 0;
   wire::Reader reader(received);

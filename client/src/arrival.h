@@ -52,6 +52,24 @@ struct Arrival {
   std::list<std::shared_ptr<Arrival>>::iterator place;  // In the lease book.
 };
 
+// An amount of messages, as flow control counts it.
+struct Load {
+  std::size_t messages = 0;
+  std::size_t bytes = 0;
+
+  bool Reaches(const Load& limit) const {
+    return messages > 0 && (messages >= limit.messages || bytes >= limit.bytes);
+  }
+  void Add(const LeasedMessage& message) {
+    ++messages;
+    bytes += message.bytes;
+  }
+  void Remove(const LeasedMessage& message) {
+    --messages;
+    bytes -= message.bytes;
+  }
+};
+
 inline std::string_view LeasedMessage::serial_key() const {
   return arrival->ordered ? message.ordering_key() : std::string_view();
 }

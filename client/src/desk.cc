@@ -16,7 +16,8 @@ Desk::Desk(const SubscriberOptions& options, std::function<void()> wake_settler)
     : lease_(options.lease),
       wake_settler_(std::move(wake_settler)),
       inbox_({options.max_outstanding_messages, options.max_outstanding_bytes}),
-      leases_(options.lease, options.max_lease) {}
+      leases_(options.lease, options.max_lease),
+      settlements_({options.max_outstanding_messages, options.max_outstanding_bytes}) {}
 
 bool Desk::Open(std::function<void()> wake_reader) {
   const Lock lock(mutex_);
@@ -113,7 +114,7 @@ void Desk::Ack(std::span<LeasedMessage* const> messages,
                const std::shared_ptr<AckOutcome>& outcome) {
   Lock lock(mutex_);
   for (LeasedMessage* message : messages) {
-    settlements_.AddAck(message->ack_id, outcome);
+    settlements_.AddAck(*message, outcome);
     Retire(*message);
   }
   Leave(lock);

@@ -47,9 +47,11 @@ std::string TakeBytes(grpc::ByteBuffer& buffer) {
   return bytes;
 }
 
+}  // namespace
+
 // What its owner holds of a call. The call's state lives on until its last operation completes.
 template <typename Interface, typename State>
-class Handle : public Interface {
+class EventLoop::Handle : public Interface {
  public:
   explicit Handle(std::shared_ptr<State> state) : state_(std::move(state)) {}
   ~Handle() override { state_->Abandon(); }
@@ -57,8 +59,6 @@ class Handle : public Interface {
  protected:
   std::shared_ptr<State> state_;
 };
-
-}  // namespace
 
 class EventLoop::Queue {
  public:

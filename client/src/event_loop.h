@@ -70,6 +70,8 @@ class EventLoop {
   void Wake();
 
  private:
+  template <typename Interface, typename State>
+  class Handle;
   class Queue;
   class Unary;
   class Stream;

@@ -12,23 +12,6 @@
 
 namespace tidings::inline client_v1 {
 
-struct Load {
-  std::size_t messages = 0;
-  std::size_t bytes = 0;
-
-  bool Reaches(const Load& limit) const {
-    return messages > 0 && (messages >= limit.messages || bytes >= limit.bytes);
-  }
-  void Add(const LeasedMessage& message) {
-    ++messages;
-    bytes += message.bytes;
-  }
-  void Remove(const LeasedMessage& message) {
-    --messages;
-    bytes -= message.bytes;
-  }
-};
-
 // The messages that no handler has seen yet, and which of them may start. Not thread-safe.
 class Inbox {
  public:

@@ -43,9 +43,11 @@ class PublisherCore {
     StreamRoute stream(*connection_, loop_, outbox, topic, timeout);
     UnaryRoute unary(*connection_, loop_, outbox, topic, timeout, options.stop_at_first_failure);
     while (true) {
+      // Results first: what their callbacks publish can then join the next request.
+      outbox.CompleteResolved();
       const Instant now = Clock::now();
       const Instant wake_at = stream.unsupported() ? unary.Advance(now) : stream.Advance(now);
-      outbox.CompleteResolved();
+      outbox.CompleteResolved();  // What has just timed out.
       if (intake_.finished()) break;
       loop_.Poll(wake_at);
     }

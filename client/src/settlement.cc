@@ -44,6 +44,7 @@ Settlement& SettlementQueue::Append(Settlement::Kind kind, std::string_view ack_
   std::deque<Settlement>& waiting = waiting_[kind];
   if (waiting.empty() || waiting.back().ids.size() >= kFullIdBytes) {
     waiting.push_back({kind, ++last_number_});
+    waiting.back().ids.reserve(last_id_bytes_[kind] + 64);
     unfinished_.insert(last_number_);
   }
   Settlement& open = waiting.back();
@@ -51,11 +52,14 @@ Settlement& SettlementQueue::Append(Settlement::Kind kind, std::string_view ack_
   return open;
 }
 
-void SettlementQueue::AddAck(std::string_view ack_id, const std::shared_ptr<AckOutcome>& outcome) {
-  Settlement& open = Append(Settlement::kAck, ack_id);
+void SettlementQueue::AddAck(const LeasedMessage& message,
+                             const std::shared_ptr<AckOutcome>& outcome) {
+  Settlement& open = Append(Settlement::kAck, message.ack_id);
+  open.load.Add(message);
+  open.urgent |= outcome || !message.serial_key().empty() || open.load.Reaches(urgent_load_);
   if (!outcome) return;
   const std::size_t end = open.ids.size();
-  const std::size_t begin = end - wire::BytesFieldSize(ack_id.size());
+  const std::size_t begin = end - wire::BytesFieldSize(message.ack_id.size());
   if (open.watches.empty() || open.watches.back().outcome != outcome ||
       open.watches.back().end != begin) {
     open.watches.push_back({begin, end, outcome});
@@ -77,12 +81,13 @@ void SettlementQueue::AddRenewal(const std::shared_ptr<Arrival>& arrival, Settle
 
 bool SettlementQueue::CanFeed(std::size_t kind, Appetite appetite) const {
   const std::deque<Settlement>& waiting = waiting_[kind];
-  return !waiting.empty() && Suits(appetite, waiting.front().ids.size() >= kFullIdBytes);
+  return !waiting.empty() &&
+         Suits(appetite, waiting.front().ids.size() >= kFullIdBytes, waiting.front().urgent);
 }
 
 bool SettlementQueue::CanFeed(const Appetites& appetites) const {
   for (std::size_t kind = 0; kind < appetites.size(); ++kind) {
-    if (appetites[kind] != Appetite::kNothing && CanFeed(kind, appetites[kind])) return true;
+    if (CanFeed(kind, appetites[kind])) return true;
   }
   return false;
 }
@@ -92,6 +97,7 @@ std::optional<Settlement> SettlementQueue::Take(const Appetites& appetites) {
     if (!CanFeed(kind, appetites[kind])) continue;
     Settlement taken = std::move(waiting_[kind].front());
     waiting_[kind].pop_front();
+    last_id_bytes_[kind] = taken.ids.size();
     return taken;
   }
   return std::nullopt;

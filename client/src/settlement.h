@@ -53,6 +53,8 @@ struct Settlement {
   Kind kind;
   std::uint64_t number;
   std::string ids;  // As fields of the request.
+  Load load;
+  bool urgent = false;  // A caller, a key or the broker's flow control waits for these acks.
   std::vector<Watch> watches;
   std::vector<std::shared_ptr<Arrival>> renewed;
 };
@@ -69,8 +71,11 @@ class SettlementQueue {
  public:
   using Appetites = std::array<Appetite, Settlement::kKinds>;
 
+  // `window` is the most that the broker leases to the stream.
+  explicit SettlementQueue(Load window) : urgent_load_{window.messages / 4, window.bytes / 4} {}
+
   // `outcome` may be null.
-  void AddAck(std::string_view ack_id, const std::shared_ptr<AckOutcome>& outcome);
+  void AddAck(const LeasedMessage& message, const std::shared_ptr<AckOutcome>& outcome);
   void AddNack(std::string_view ack_id);
   // Adds the messages that are neither settled nor lost.
   void AddRenewal(const std::shared_ptr<Arrival>& arrival, Settlement::Kind kind);
@@ -91,7 +96,9 @@ class SettlementQueue {
   Settlement& Append(Settlement::Kind kind, std::string_view ack_id);
   bool CanFeed(std::size_t kind, Appetite appetite) const;
 
+  const Load urgent_load_;
   std::array<std::deque<Settlement>, Settlement::kKinds> waiting_;
+  std::array<std::size_t, Settlement::kKinds> last_id_bytes_{};  // A guess at the next size.
   std::uint64_t last_number_ = 0;
   std::set<std::uint64_t> unfinished_;
 };

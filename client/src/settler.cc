@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::chrono::seconds kErrandPatience{60};
 constexpr std::chrono::seconds kTryPatience{10};
+// Each call costs the broker a sync, so acks that nobody waits for go at most this often.
+constexpr std::chrono::milliseconds kAckLinger{10};
 constexpr int kMaxCallsOfOneKind = 8;
 
 // With exactly-once delivery, an error's details list the ids that failed, each with a reason. The
@@ -55,13 +57,14 @@ void Settler::Run() {
   while (!stopping_) {
     const Instant now = Clock::now();
     Instant wake_at = desk_.RenewLeases(now);
-    while (std::optional<Settlement> taken = desk_.TakeSettlement(appetites())) {
+    while (std::optional<Settlement> taken = desk_.TakeSettlement(AppetitesAt(now))) {
       Call(errands_.insert(errands_.end(), {std::move(*taken), now + kErrandPatience}), now);
     }
     for (auto errand = errands_.begin(); errand != errands_.end(); ++errand) {
       if (!errand->call && errand->retry_at <= now) Call(errand, now);
       if (!errand->call) wake_at = std::min(wake_at, errand->retry_at);
     }
+    if (now < acks_linger_until_) wake_at = std::min(wake_at, acks_linger_until_);
     loop_.Poll(wake_at);
   }
   SettlementQueue::Appetites everything;
@@ -75,7 +78,7 @@ void Settler::Run() {
 
 // An errand that waits to be retried holds nothing up: it may be waiting for an earlier message's
 // ack.
-SettlementQueue::Appetites Settler::appetites() const {
+SettlementQueue::Appetites Settler::AppetitesAt(Instant now) const {
   std::array<int, Settlement::kKinds> calls{};
   for (const Errand& errand : errands_) calls[errand.settlement.kind] += errand.call ? 1 : 0;
   SettlementQueue::Appetites appetites;
@@ -83,12 +86,16 @@ SettlementQueue::Appetites Settler::appetites() const {
     if (out == 0) return Appetite::kAnything;
     return out < kMaxCallsOfOneKind ? Appetite::kFullBatch : Appetite::kNothing;
   });
+  if (now < acks_linger_until_) {
+    appetites[Settlement::kAck] = std::min(appetites[Settlement::kAck], Appetite::kUrgentBatch);
+  }
   return appetites;
 }
 
 void Settler::Call(Errands::iterator errand, Instant now) {
   using protocol::ModifyAckDeadline;
   const Settlement::Kind kind = errand->settlement.kind;
+  if (kind == Settlement::kAck) acks_linger_until_ = now + kAckLinger;
   RequestBytes request;
   wire::AppendBytesField(request.head, protocol::kSubscriptionField, subscription_);
   if (kind == Settlement::kRenewal || kind == Settlement::kReceipt) {

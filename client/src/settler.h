@@ -41,7 +41,7 @@ class Settler {
   using Errands = std::list<Errand>;
 
   void Run();
-  SettlementQueue::Appetites appetites() const;
+  SettlementQueue::Appetites AppetitesAt(Instant now) const;
   void Call(Errands::iterator errand, Instant now);
   void OnResult(Errands::iterator errand, const CallResult& result);
   // With an error, the ids that are pending count as unanswered.
@@ -53,6 +53,7 @@ class Settler {
   const std::string subscription_;
   const std::chrono::seconds lease_;
   Errands errands_;
+  Instant acks_linger_until_;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };

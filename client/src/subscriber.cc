@@ -14,7 +14,9 @@ Delivery& Delivery::operator=(Delivery&& other) noexcept {
   return *this;
 }
 
-Delivery::~Delivery() { std::move(*this).Nack(); }
+Delivery::~Delivery() {
+  if (core_) core_->desk().Nack(*leased_);
+}
 
 const ReceivedMessage& Delivery::message() const { return leased_->message; }
 
