@@ -1,4 +1,5 @@
-# Builds the programs that put Google's Go and C++ clients under test. Source it after install.sh.
+# Builds the programs that put Google's Go and C++ clients under test or load.
+# Source it after install.sh.
 # shellcheck shell=bash
 
 CLIENT_SOURCES="$ROOT/tests/interop/other-clients"
@@ -12,15 +13,31 @@ build_go_client() {
     go build -o "$CLIENT_PROGRAMS/go" "$CLIENT_SOURCES/client.go"
 }
 
-# It brings its own Protobuf, Abseil and gRPC, which is why it is not in the CMake project.
-build_cpp_client() {
+# build_on_google_cpp PROGRAM SOURCE [COMPILER_ARGUMENT...]
+# Google's C++ client brings its own Protobuf, Abseil and gRPC, so it is not in the CMake project.
+# The program is built again if the source, or a file among the arguments, is newer.
+build_on_google_cpp() {
   install_conda_packages cpp-client "${CPP_CLIENT_CONDA_PACKAGES[@]}"
-  local prefix="$ROOT/build/tools/cpp-client"
-  local source="$CLIENT_SOURCES/client.cc" program="$CLIENT_PROGRAMS/cpp"
-  [[ $program -nt $source && $program -nt $prefix/requested-packages ]] && return 0
+  local program=$1 prefix="$ROOT/build/tools/cpp-client" input stale=false
+  shift
+  for input in "$@" "$prefix/requested-packages"; do
+    if [[ $input -nt $program ]]; then stale=true; fi
+  done
+  $stale || return 0
 
-  announce "Building the C++ client"
-  mkdir -p "$CLIENT_PROGRAMS"
-  g++ -std=c++20 -DNDEBUG -Wall -Wextra -Werror -isystem "$prefix/include" "$source" -o "$program" \
+  announce "Building ${program#"$ROOT/"} on Google's C++ client"
+  mkdir -p "${program%/*}"
+  g++ -std=c++20 -DNDEBUG -Wall -Wextra -Werror -isystem "$prefix/include" "$@" -o "$program" \
     -L "$prefix/lib" "-Wl,-rpath,$prefix/lib" -Wl,--copy-dt-needed-entries -lgoogle_cloud_cpp_pubsub
+}
+
+build_cpp_client() {
+  build_on_google_cpp "$CLIENT_PROGRAMS/cpp" "$CLIENT_SOURCES/client.cc"
+}
+
+# Requires the release build of bench_drivers.
+build_google_driver() {
+  local drivers="$ROOT/tests/bench/drivers" built="$ROOT/build/release/tests"
+  build_on_google_cpp "$built/bin/load-google" "$drivers/google/main.cc" -O2 -I "$ROOT" \
+    "$built/bench/libbench_load.a" -lfmt
 }

@@ -10,15 +10,21 @@ DAEMON_PACKAGES=(
   libcurl4-openssl-dev libssl-dev ca-certificates libboost-json1.81-dev libboost-url1.81-dev
 )
 
+# With the client library and the tidings command.
+BUILD_PACKAGES=("${DAEMON_PACKAGES[@]}" libgrpc++-dev)
+
 # Everything that CMake looks for with TIDINGS_BUILD_TESTS on, the benchmark's drivers included.
-TEST_PACKAGES=("${DAEMON_PACKAGES[@]}" catch2 librapidcheck-dev libgrpc++-dev librabbitmq-dev openssl)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" catch2 librapidcheck-dev librabbitmq-dev openssl git)
 
 # Google's Go and C++ clients, for scripts/test --all.
 GO_CLIENT_PACKAGES=(golang-go golang-google-cloud-dev)
 CPP_CLIENT_CONDA_PACKAGES=(libgoogle-cloud-pubsub-devel=3)
 
+# The newest of what the client library is built on, for the same. gRPC's package looks for zlib.
+NEW_GRPC_CONDA_PACKAGES=(libgrpc libprotobuf libabseil zlib)
+
 # gcloud and OpenTofu, for the same. With the provider they take 1.3 GB.
 ADMIN_TOOL_CONDA_PACKAGES=(google-cloud-sdk opentofu terraform-provider-google)
 
-LINT_PACKAGES=("${TEST_PACKAGES[@]}" git clang-format-19 clang-tidy-19 shellcheck mypy golang-go)
+LINT_PACKAGES=("${TEST_PACKAGES[@]}" clang-format-19 clang-tidy-19 shellcheck mypy golang-go)
 LINT_CONDA_PACKAGES=(ruff)
