@@ -4,7 +4,6 @@ if(TIDINGS_SANITIZERS)
   return()
 endif()
 
-pkg_check_modules(bench_grpc REQUIRED IMPORTED_TARGET grpc++)
 pkg_check_modules(bench_amqp REQUIRED IMPORTED_TARGET librabbitmq)
 
 file(GLOB sources CONFIGURE_DEPENDS drivers/load/*.cc)
@@ -24,7 +23,8 @@ function(bench_driver name)
   add_dependencies(bench_drivers load-${name})
 endfunction()
 
-bench_driver(pubsub PkgConfig::bench_grpc absl::strings)
+bench_driver(pubsub Tidings::grpc absl::strings)
+bench_driver(library Tidings::client)
 bench_driver(nats)
 bench_driver(redis)
 bench_driver(rabbit PkgConfig::bench_amqp)

@@ -6,13 +6,14 @@ import signal
 import sys
 
 from . import report
-from .arguments import Arguments, parse_arguments
+from .arguments import COMMANDS, Arguments, parse_arguments
+from .commands import find_command, measure_commands
 from .errors import BenchError
 from .measure import Case, Metrics, measure, median
 from .programs import find_driver
 from .ratios import compare, with_share_of_plain
 from .servers import TARGETS, TIDINGS
-from .workloads import FEATURES, Flags
+from .workloads import CLIENT_DRIVERS, FEATURES, Flags
 
 
 def _cases(arguments: Arguments, workload: str) -> dict[str, Case]:
@@ -22,7 +23,15 @@ def _cases(arguments: Arguments, workload: str) -> dict[str, Case]:
 
     if arguments.features:
         return {name: case(TIDINGS, flags) for name, flags in FEATURES[workload].items()}
-    return {target: case(target, {}) for target in arguments.targets}
+    cases = {target: case(target, {}) for target in arguments.targets}
+    if not arguments.library:
+        return cases
+    tidings = cases.pop(TIDINGS)
+    clients = {
+        name: Case(TIDINGS, tidings.overrides | flags, driver)
+        for name, (driver, flags) in CLIENT_DRIVERS.items()
+    }
+    return clients | cases
 
 
 def _run(arguments: Arguments) -> None:
@@ -30,12 +39,21 @@ def _run(arguments: Arguments) -> None:
     versions = {target: TARGETS[target].version() for target in arguments.targets}
     for target in arguments.targets:
         find_driver(TARGETS[target].protocol)
+    if arguments.library:
+        for driver, _ in CLIENT_DRIVERS.values():
+            find_driver(driver)
+    if COMMANDS in arguments.workloads:
+        find_command()
 
     runs: dict[str, dict[str, list[Metrics]]] = {}
     medians: dict[str, dict[str, Metrics]] = {}
     for workload in arguments.workloads:
-        cases = _cases(arguments, workload)
-        runs[workload] = measure(workload, cases, arguments.runs, arguments.timeout_seconds)
+        if workload == COMMANDS:
+            lines = int(arguments.common_flags.get("count", 0))
+            runs[workload] = measure_commands(lines, arguments.runs, arguments.timeout_seconds)
+        else:
+            cases = _cases(arguments, workload)
+            runs[workload] = measure(workload, cases, arguments.runs, arguments.timeout_seconds)
         medians[workload] = {name: median(results) for name, results in runs[workload].items()}
         if arguments.features:
             medians[workload] = with_share_of_plain(medians[workload])
@@ -49,7 +67,8 @@ def _run(arguments: Arguments) -> None:
         print(json.dumps(document, default=dataclasses.asdict))
     elif not arguments.features:
         print(report.versions_section(versions))
-        if TIDINGS in arguments.targets:
+        medians.pop(COMMANDS, None)
+        if medians and TIDINGS in arguments.targets:
             print(report.summary_section(medians))
 
 

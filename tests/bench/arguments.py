@@ -5,10 +5,22 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from .servers import EMULATOR, TARGETS, TIDINGS
-from .workloads import FEATURES, PUSH, RECORD_WORKLOADS, WORKLOADS, Flags
+from .workloads import (
+    FEATURES,
+    LIBRARY_WORKLOADS,
+    PUSH,
+    RECORD_WORKLOADS,
+    SINGLE_1000,
+    WORKLOADS,
+    Flags,
+)
 
-_PULL_WORKLOADS = [name for name in WORKLOADS if name not in (PUSH, *RECORD_WORKLOADS)]
+_PULL_WORKLOADS = [name for name in WORKLOADS if name not in (PUSH, SINGLE_1000, *RECORD_WORKLOADS)]
 _PUSH_TARGETS = [TIDINGS, EMULATOR]
+
+# With --library, this stands among the workloads for `tidings publish` and `tidings pull`.
+COMMANDS = "commands"
+_LIBRARY_CHOICES = [*LIBRARY_WORKLOADS, COMMANDS]
 
 
 @dataclass(frozen=True)
@@ -16,6 +28,7 @@ class Arguments:
     workloads: list[str]
     targets: list[str]
     features: bool
+    library: bool
     runs: int
     timeout_seconds: float
     json: bool
@@ -44,32 +57,48 @@ def parse_arguments() -> Arguments:
     def flags(*names: str) -> Flags:
         return {name.replace("_", "-"): value for name in names if (value := getattr(given, name))}
 
+    pubsub_flags = flags("keys", "attrs", "exactly_once", "modack") | dict(given.set)
+    if given.library:
+        if given.features or given.push or pubsub_flags:
+            parser.error("--library runs plain workloads: no --features, --push or Pub/Sub flags")
+        if set(given.workloads or []) - set(_LIBRARY_CHOICES):
+            parser.error(f"--library takes these workloads only: {', '.join(_LIBRARY_CHOICES)}")
+        given.workloads = given.workloads or _LIBRARY_CHOICES
+        peers = given.targets or [name for name in TARGETS if name != EMULATOR]
+        given.targets = [TIDINGS, *(name for name in peers if name != TIDINGS)]
+    elif COMMANDS in (given.workloads or []):
+        parser.error(f"the workload {COMMANDS} needs --library")
+
     return Arguments(
         workloads=given.workloads or (list(FEATURES) if given.features else _PULL_WORKLOADS),
         targets=given.targets or ([TIDINGS] if given.features else list(TARGETS)),
         features=given.features,
+        library=given.library,
         runs=given.runs,
         timeout_seconds=given.timeout,
         json=given.json,
         list_targets=given.list_targets,
         common_flags=flags("seconds", "count"),
-        pubsub_flags=flags("keys", "attrs", "exactly_once", "modack") | dict(given.set),
+        pubsub_flags=pubsub_flags,
     )
 
 
 def _make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/compare",
+        allow_abbrev=False,  # scripts/compare looks for --library by its full name.
         description="Runs workloads against Tidings and its peers on loopback, and compares them.",
         epilog="`python3 -m tests.bench` takes the same flags, but installs and builds nothing. "
-        "TIDINGSD, PUBSUB_EMULATOR, NATS_SERVER, REDIS_SERVER, VALKEY_SERVER and RABBITMQ_SERVER "
-        "name other programs to run. Data goes under TMPDIR: use a real disk with 5 GB free.",
+        "TIDINGSD, TIDINGS, PUBSUB_EMULATOR, NATS_SERVER, REDIS_SERVER, VALKEY_SERVER and "
+        "RABBITMQ_SERVER name other programs to run. Data goes under TMPDIR: use a real disk "
+        "with 5 GB free.",
     )
     add = parser.add_argument
-    workloads = _PULL_WORKLOADS + RECORD_WORKLOADS
+    workloads = [*_PULL_WORKLOADS, *RECORD_WORKLOADS, SINGLE_1000, COMMANDS]
     add("--workloads", type=_list_of(workloads), metavar="A,B", help=_any_of(workloads))
     add("--targets", type=_list_of(TARGETS), metavar="A,B", help=_any_of(TARGETS))
     add("--features", action="store_true", help="Tidings alone: each feature against plain")
+    add("--library", action="store_true", help="the client library and the command, against others")
     add("--push", action="store_true", help="Tidings and the emulator push to an HTTP endpoint")
     add("--runs", type=int, default=1, help="runs of each; medians are shown (default 1)")
     add("--seconds", type=float, help="longest time to publish (default 5; backlog 30)")

@@ -27,6 +27,7 @@ class Case:
 
     target: str
     overrides: Flags
+    driver: str | None = None  # In place of the one for the target's protocol.
 
 
 def measure(
@@ -64,7 +65,7 @@ def _run(workload: str, case: Case, deadline: float) -> Metrics:
             if workload == "backlog":
                 metrics = _fill_and_drain(server, flags, deadline)
             else:
-                metrics = _drive(server, flags, deadline)
+                metrics = _drive(server, flags, deadline, driver_name=case.driver)
         finally:
             server.processes.kill()
     del metrics["first_delivery_ns"]
@@ -119,11 +120,15 @@ def _drain_after_kill(server: Server, flags: Flags, deadline: float) -> Metrics:
 
 
 def _drive(
-    server: Server, flags: Flags, deadline: float, meanwhile: Callable[[], None] | None = None
+    server: Server,
+    flags: Flags,
+    deadline: float,
+    meanwhile: Callable[[], None] | None = None,
+    driver_name: str | None = None,
 ) -> Metrics:
     """Runs the driver once. Returns its result, with the server's CPU and memory added."""
     flags = {**flags, "port": server.port, "timeout": max(deadline - time.monotonic(), 0.1)}
-    argv = [str(find_driver(server.protocol))]
+    argv = [str(find_driver(driver_name or server.protocol))]
     argv += [f"--{name}={value}" for name, value in flags.items() if value is not False]
     cpu_before = server.processes.cpu_seconds()
     with subprocess.Popen(

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 from .measure import Metrics
 from .servers import EMULATOR, TARGETS, TIDINGS
-from .workloads import PLAIN
+from .workloads import GOOGLE_CLIENT, LIBRARY, PLAIN, RAW_DRIVER
 
 RIVALS = {
     "best peer": [name for name in TARGETS if name != TIDINGS],
     "best peer that syncs": [name for name in TARGETS if name != TIDINGS and TARGETS[name].syncs],
     "emulator": [EMULATOR],
+}
+
+LIBRARY_RIVALS = {
+    RAW_DRIVER: [RAW_DRIVER],
+    GOOGLE_CLIENT: [GOOGLE_CLIENT],
+    "best peer": RIVALS["best peer"],
 }
 
 _HEADLINE_METRICS = {"latency": ["p50_ms", "p99_ms"], "backlog": ["restart_s"]}
@@ -21,15 +27,21 @@ class Ratio:
     times_better: float  # Above 1, Tidings is ahead.
 
 
+def contenders(medians: dict[str, Metrics]) -> tuple[str, dict[str, list[str]]]:
+    """The row that stands for Tidings, and its rivals."""
+    return (LIBRARY, LIBRARY_RIVALS) if LIBRARY in medians else (TIDINGS, RIVALS)
+
+
 def compare(workload: str, medians: dict[str, Metrics]) -> dict[str, dict[str, Ratio]]:
     """Tidings' ratios by headline metric, then by rival. Rivals that did not run are left out."""
-    if TIDINGS not in medians:
+    ours, rivals = contenders(medians)
+    if ours not in medians:
         return {}
     return {
         metric: {
             rival: ratio
-            for rival, peers in RIVALS.items()
-            if (ratio := _against_best(peers, metric, medians))
+            for rival, peers in rivals.items()
+            if (ratio := _against_best(ours, peers, metric, medians))
         }
         for metric in _HEADLINE_METRICS.get(workload, ["msg_s"])
     }
@@ -42,10 +54,12 @@ def with_share_of_plain(medians: dict[str, Metrics]) -> dict[str, Metrics]:
     }
 
 
-def _against_best(peers: list[str], metric: str, medians: dict[str, Metrics]) -> Ratio | None:
+def _against_best(
+    ours: str, peers: list[str], metric: str, medians: dict[str, Metrics]
+) -> Ratio | None:
     def score(target: str) -> float:
         value = medians[target][metric]
         return value if metric == "msg_s" else 1 / value
 
     best = max((peer for peer in peers if metric in medians.get(peer, {})), key=score, default=None)
-    return Ratio(best, score(TIDINGS) / score(best)) if best else None
+    return Ratio(best, score(ours) / score(best)) if best else None

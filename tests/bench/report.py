@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from .measure import Metrics
-from .ratios import RIVALS, compare
-from .servers import TARGETS, TIDINGS
+from .ratios import compare, contenders
+from .servers import TARGETS
 
 
 class _Column(NamedTuple):
@@ -14,6 +14,7 @@ class _Column(NamedTuple):
 
 _COLUMNS = {
     "msg_s": _Column("msg/s", ",.0f"),
+    "msg_cpu_s": _Column("msg per CPU second", ",.0f"),
     "share": _Column("share of plain", ".0%"),
     "p50_ms": _Column("p50 ms", ".3f"),
     "p99_ms": _Column("p99 ms", ".3f"),
@@ -53,6 +54,7 @@ def versions_section(versions: dict[str, str]) -> str:
 
 
 def summary_section(medians_by_workload: dict[str, dict[str, Metrics]]) -> str:
+    ours, rivals = contenders(next(iter(medians_by_workload.values())))
     rows = []
     for workload, medians in medians_by_workload.items():
         for metric, ratios in compare(workload, medians).items():
@@ -60,13 +62,13 @@ def summary_section(medians_by_workload: dict[str, dict[str, Metrics]]) -> str:
             rows.append(
                 [
                     f"{workload}, {_COLUMNS[metric].heading}",
-                    _cell(medians[TIDINGS], metric),
-                    *(cells.get(rival, _NOT_MEASURED) for rival in RIVALS),
-                    _cell(medians[TIDINGS], "idle_rss_mib"),
-                    _cell(medians[TIDINGS], "peak_rss_mib"),
+                    _cell(medians[ours], metric),
+                    *(cells.get(rival, _NOT_MEASURED) for rival in rivals),
+                    _cell(medians[ours], "idle_rss_mib"),
+                    _cell(medians[ours], "peak_rss_mib"),
                 ]
             )
-    headings = ["measure", TIDINGS, *(f"to the {rival}" for rival in RIVALS)]
+    headings = ["measure", ours, *(f"to the {rival}" for rival in rivals)]
     headings += [_COLUMNS["idle_rss_mib"].heading, _COLUMNS["peak_rss_mib"].heading]
     return _section("Summary: above 1x, Tidings is ahead", headings, rows)
 

@@ -84,6 +84,24 @@ WORKLOADS: dict[str, Flags] = {
     },
 }
 
+# `single` with more outstanding, for --library.
+SINGLE_1000 = "single-1000"
+WORKLOADS[SINGLE_1000] = {**WORKLOADS["single"], "inflight": 1000}
+
+LIBRARY_WORKLOADS = ["small", "medium", "single", SINGLE_1000]
+
+LIBRARY = "library"
+RAW_DRIVER = "raw driver"
+GOOGLE_CLIENT = "Google client"
+
+# The drivers that --library runs against Tidings, with their own flags.
+CLIENT_DRIVERS: dict[str, tuple[str, Flags]] = {
+    LIBRARY: ("library", {}),
+    "library, batch handler": ("library", {"spans": True}),
+    RAW_DRIVER: ("pubsub", {}),
+    GOOGLE_CLIENT: ("google", {}),
+}
+
 PLAIN = "plain"
 
 _DELIVERY_FEATURES: dict[str, Flags] = {
@@ -167,8 +185,9 @@ _TUNING: dict[str, dict[str, Tuning]] = {
 
 def tuned(target: str, workload: str) -> tuple[Flags, dict[str, str]]:
     """The driver's flags and the server's environment for a workload on a target."""
+    like = "single" if workload == SINGLE_1000 else workload
     general, specific = (
-        _TUNING.get(target, {}).get(scope, Tuning()) for scope in (EVERY_WORKLOAD, workload)
+        _TUNING.get(target, {}).get(scope, Tuning()) for scope in (EVERY_WORKLOAD, like)
     )
     environment = general.environment if specific.environment is None else specific.environment
     return {**WORKLOADS[workload], **general.flags, **specific.flags}, environment or {}
