@@ -51,9 +51,10 @@ TEST_CASE("A million publishes through repeated kills have no gap and no duplica
                          (message.data() != std::to_string(next) || message.id() != ids.at(next))) {
                        first_fault = std::to_string(next) + ", published as " + ids.at(next);
                      }
-                     if (++next == kMessages) stop.request_stop();
+                     ++next;
                    }
                    AckAll(deliveries);
+                   if (next == kMessages) stop.request_stop();
                  }));
   CHECK(first_fault == std::string());
   CHECK(scene.statistics().backlog_messages == 0);

@@ -142,10 +142,10 @@ TEST_CASE("Exactly-once acks have results of their own") {
                     {.enable_message_ordering = true, .enable_exactly_once_delivery = true});
   scene.Publish(Numbers(2), "key");
   Receiver receiver(scene.MakeSubscriber());
-  Delivery first = receiver.Next();
-  Delivery second = receiver.Next();
 
   SECTION("an early ack is retried until its turn") {
+    Delivery first = receiver.Next();
+    Delivery second = receiver.Next();
     std::future<absl::Status> early = std::move(second).AckWithResult();
     CHECK(early.wait_for(50ms) == std::future_status::timeout);
     REQUIRE_OK(std::move(first).AckWithResult().get());
@@ -153,6 +153,8 @@ TEST_CASE("Exactly-once acks have results of their own") {
     CHECK(scene.statistics().backlog_messages == 0);
   }
   SECTION("an ended lease fails, and a live one beside it does not") {
+    const Delivery first = receiver.Next();
+    Delivery second = receiver.Next();
     REQUIRE_OK(scene.admin.Seek(scene.subscription, std::chrono::system_clock::time_point(1s)));
     Delivery again = receiver.Next();
     std::future<absl::Status> stale = std::move(second).AckWithResult();

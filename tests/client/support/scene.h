@@ -83,6 +83,6 @@ struct Catch::StringMaker<absl::Status> {
   static std::string convert(const absl::Status& status) { return status.ToString(); }
 };
 
-#define REQUIRE_OK(status) REQUIRE((status) == absl::OkStatus())
+#define REQUIRE_OK(status) REQUIRE_THAT((status).ToString(), Catch::Equals("OK"))
 #define CHECK_FAILS(status, code, text) \
   CHECK_THAT((status).ToString(), Catch::StartsWith(code) && Catch::Contains(text))
