@@ -28,8 +28,7 @@ def _cases(arguments: Arguments, workload: str) -> dict[str, Case]:
         return cases
     tidings = cases.pop(TIDINGS)
     clients = {
-        name: Case(TIDINGS, tidings.overrides | flags, driver)
-        for name, (driver, flags) in CLIENT_DRIVERS.items()
+        name: dataclasses.replace(tidings, driver=driver) for name, driver in CLIENT_DRIVERS.items()
     }
     return clients | cases
 
@@ -40,7 +39,7 @@ def _run(arguments: Arguments) -> None:
     for target in arguments.targets:
         find_driver(TARGETS[target].protocol)
     if arguments.library:
-        for driver, _ in CLIENT_DRIVERS.values():
+        for driver in CLIENT_DRIVERS.values():
             find_driver(driver)
     if COMMANDS in arguments.workloads:
         find_command()

@@ -94,13 +94,8 @@ LIBRARY = "library"
 RAW_DRIVER = "raw driver"
 GOOGLE_CLIENT = "Google client"
 
-# The drivers that --library runs against Tidings, with their own flags.
-CLIENT_DRIVERS: dict[str, tuple[str, Flags]] = {
-    LIBRARY: ("library", {}),
-    "library, batch handler": ("library", {"spans": True}),
-    RAW_DRIVER: ("pubsub", {}),
-    GOOGLE_CLIENT: ("google", {}),
-}
+# The drivers that --library runs against Tidings.
+CLIENT_DRIVERS = {LIBRARY: "library", RAW_DRIVER: "pubsub", GOOGLE_CLIENT: "google"}
 
 PLAIN = "plain"
 

@@ -49,9 +49,11 @@ cloud::Options UseLocalServer(std::uint64_t port) {
 
   Pacer pacer(run);
   std::mutex receiving;
+  // The default concurrency is one delivery for each core, which would bound the rate.
   pubsub::Subscriber subscriber(pubsub::MakeSubscriberConnection(
-      subscription,
-      cloud::Options(local).set<pubsub::MaxOutstandingMessagesOption>(options.window)));
+      subscription, cloud::Options(local)
+                        .set<pubsub::MaxOutstandingMessagesOption>(options.window)
+                        .set<pubsub::MaxConcurrencyOption>(options.ack_batch)));
   const auto session =
       subscriber.Subscribe([&](const pubsub::Message& message, pubsub::AckHandler handler) {
         std::move(handler).ack();

@@ -14,7 +14,7 @@ void Require(const absl::Status& status) {
   if (!status.ok()) Fail("{}", status.ToString());
 }
 
-[[noreturn]] void Drive(Run& run, bool spans) {
+[[noreturn]] void Drive(Run& run) {
   const Options& options = run.options();
   const Client client({.endpoint = fmt::format("127.0.0.1:{}", options.port), .project = "load"});
   const std::string subscription = options.SubscriptionName(0);
@@ -24,18 +24,11 @@ void Require(const absl::Status& status) {
 
   Pacer pacer(run);
   std::jthread receiver([&](const std::stop_token& stop) {
-    Subscriber subscriber =
-        client.MakeSubscriber(subscription, {.max_outstanding_messages = options.window});
-    const auto handle_one = [&](Delivery delivery) {
-      pacer.Receive(delivery.message().data());
-      std::move(delivery).Ack();
-    };
-    const auto handle_span = [&](std::span<Delivery> deliveries) {
-      for (const Delivery& delivery : deliveries) pacer.Receive(delivery.message().data());
-      AckAll(deliveries);
-    };
-    Require(spans ? subscriber.ReceiveBatches(stop, handle_span)
-                  : subscriber.Receive(stop, handle_one));
+    Require(client.MakeSubscriber(subscription, {.max_outstanding_messages = options.window})
+                .Receive(stop, [&](Delivery delivery) {
+                  pacer.Receive(delivery.message().data());
+                  std::move(delivery).Ack();
+                }));
   });
 
   Publisher publisher = client.MakePublisher(options.name);
@@ -65,8 +58,6 @@ void Require(const absl::Status& status) {
 
 int main(int argc, char** argv) {
   tidings::bench::CommandLine flags("Load through Tidings' client library.");
-  bool spans = false;
-  flags.Add("--spans", spans, "ReceiveBatches and AckAll, in place of Receive and Ack");
   tidings::bench::Run run(tidings::bench::ParsePacedOptions(flags, argc, argv));
-  tidings::bench::Drive(run, spans);
+  tidings::bench::Drive(run);
 }
