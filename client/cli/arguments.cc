@@ -25,6 +25,16 @@ std::map<std::string, const Flag*> SpellingsOf(const std::vector<const Flag*>& f
   return spellings;
 }
 
+absl::Status NoSuchFlag(const std::string& written,
+                        const std::map<std::string, const Flag*>& spellings) {
+  const std::string name = written.substr(std::min(written.find_first_not_of('-'), written.size()));
+  for (const auto& [spelling, flag] : spellings) {
+    if (name.size() > 2 && spelling.find(name) != std::string::npos)
+      return Invalid("there is no flag {}, but there is --{}", written, spelling);
+  }
+  return Invalid("there is no flag {}", written);
+}
+
 bool IsSwitch(const Flag& flag) {
   return flag.takes == Takes::kNothing || flag.takes == Takes::kOnOrOff;
 }
@@ -107,7 +117,7 @@ absl::Status Arguments::Scan(std::vector<std::string> words) {
     const std::string written = word.substr(0, word.find('='));
     const auto found =
         written.starts_with("--") ? spellings.find(written.substr(2)) : spellings.end();
-    if (found == spellings.end()) return Invalid("there is no flag {}", written);
+    if (found == spellings.end()) return NoSuchFlag(written, spellings);
     const Flag& flag = *found->second;
     if (code == '?') return Invalid("{} takes no value", written);
     if (code == ':') {
@@ -133,7 +143,11 @@ absl::Status Arguments::TakeWord(std::string word) {
     return absl::OkStatus();
   }
   const auto found = std::ranges::find(command().commands, word, &Command::name);
-  if (found == command().commands.end()) return Invalid("there is no command \"{}\"", word);
+  if (found == command().commands.end()) {
+    const auto name = [](std::string* out, const Command& each) { *out += each.name; };
+    return Invalid("there is no command \"{}\", only {}", word,
+                   absl::StrJoin(command().commands, ", ", name));
+  }
   path_.push_back(&*found);
   return absl::OkStatus();
 }

@@ -54,6 +54,8 @@ absl::Status RunRemoval(const Invocation& call, const Removal& removal) {
   CLI_ASSIGN_OR_RETURN(const RedriveResult result, run(dry_run));
   std::string text = dry_run ? fmt::format("Would {} {}.", removal.infinitive, what(result))
                              : fmt::format("{} {}.", removal.past, what(result));
+  if (result.messages + result.skipped_messages < std::ssize(call.ListOf("ids")))
+    text += " The other ids are not in its backlog.";
   JsonObject json;
   json.Number("messages", result.messages);
   if (result.skipped_messages > 0) {

@@ -3,32 +3,49 @@
 #include <algorithm>
 
 #include "client/cli/errors.h"
+#include "client/cli/handover.h"
 #include "client/cli/terminal.h"
 
 namespace tidings::cli {
+namespace {
+
+// Output that fails is no fault of a message's, and must not bring it nearer to being a dead
+// letter.
+void GiveBackAll(std::span<Delivery> deliveries) {
+  for (Delivery& delivery : deliveries) std::move(delivery).GiveBack();
+}
+
+}  // namespace
 
 DeliveryPrinter::DeliveryPrinter(const Invocation& call, Interruption& interruption)
     : interruption_(interruption), form_(OutputIsTerminal() ? Form::kTerminal : Form::kBare) {
   if (call.json()) form_ = Form::kJson;
 }
 
-absl::Status DeliveryPrinter::Write(std::span<const Delivery> deliveries) {
+absl::Status DeliveryPrinter::Write(std::span<Delivery> deliveries,
+                                    std::future<absl::Status>& ack) {
   lines_.clear();
-  for (const Delivery& delivery : deliveries) Append(delivery.message());
-  CLI_RETURN_IF_ERROR(Print(lines_, interruption_));
-  CLI_RETURN_IF_ERROR(AwaitReader(interruption_));
-  written_ += std::ssize(deliveries);
-  return absl::OkStatus();
+  line_ends_.clear();
+  for (const Delivery& delivery : deliveries) {
+    Append(delivery.message());
+    line_ends_.push_back(lines_.size());
+  }
+  const Handover handover = HandOver(lines_, line_ends_, interruption_);
+  ack = AckAll(deliveries.first(handover.records));
+  GiveBackAll(deliveries.subspan(handover.records));
+  written_ += static_cast<std::int64_t>(handover.records);
+  return handover.status;
 }
 
 absl::Status DeliveryPrinter::Follow(Subscriber& subscriber, std::optional<std::int64_t> limit) {
   absl::Status failure;
   const absl::Status received =
       subscriber.ReceiveBatches(interruption_.token(), [&](std::span<Delivery> batch) {
-        if (interruption_.happened()) return;
-        if (limit) batch = batch.first(std::min<std::size_t>(batch.size(), *limit - written()));
-        const absl::Status status = Write(batch);
-        if (status.ok()) AckAll(batch);
+        if (interruption_.happened()) return GiveBackAll(batch);
+        const std::size_t wanted = limit ? *limit - written() : batch.size();
+        std::future<absl::Status> ack;  // A failure shows in the result of ReceiveBatches().
+        const absl::Status status = Write(batch.first(std::min(wanted, batch.size())), ack);
+        GiveBackAll(batch);
         if (status != interruption_.status()) failure.Update(status);
         if (!status.ok() || written() == limit) interruption_.Trigger();
       });

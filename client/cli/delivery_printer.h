@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "client/cli/interruption.h"
 #include "client/cli/invocation.h"
@@ -20,8 +21,9 @@ class DeliveryPrinter {
  public:
   DeliveryPrinter(const Invocation& call, Interruption& interruption);
 
-  // OK means that they are written, and out of the pipe if there is one, so they may be acked.
-  absl::Status Write(std::span<const Delivery> deliveries);
+  // Acks those that are written, and out of the pipe if there is one, and gives back the others. OK
+  // means that it acked all. `ack` gets the broker's answer.
+  absl::Status Write(std::span<Delivery> deliveries, std::future<absl::Status>& ack);
 
   // Writes and acks what arrives, until the interruption or until `limit` are written.
   absl::Status Follow(Subscriber& subscriber, std::optional<std::int64_t> limit);
@@ -38,6 +40,7 @@ class DeliveryPrinter {
   Form form_;
   MessageJsonWriter json_;
   std::string lines_;
+  std::vector<std::size_t> line_ends_;
   std::atomic<std::int64_t> written_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <future>
 #include <mutex>
 #include <optional>
 
@@ -62,11 +63,12 @@ class Upload {
 
   // Waits for the broker, and reports.
   absl::Status Finish() {
-    publisher_.Flush().IgnoreError();  // The callbacks have seen it.
+    AwaitResults();
     progress_.reset();
     const std::lock_guard lock(mutex_);
     const std::string count = Counted(published(), "message");
     if (failure_.ok()) {
+      if (published() == 0) CLI_RETURN_IF_ERROR(call_.admin().GetTopic(call_.operand()).status());
       return call_.Report(fmt::format("Published {} to {}.", count, call_.operand()),
                           JsonObject().Number("published", published()));
     }
@@ -86,6 +88,16 @@ class Upload {
   }
 
  private:
+  // The callbacks have seen any failure.
+  void AwaitResults() {
+    const auto flushed = std::async(std::launch::async, [this] { return publisher_.Flush(); });
+    while (flushed.wait_for(std::chrono::seconds{1}) != std::future_status::ready) {
+      if (!interruption_.happened()) continue;
+      Note("Waiting for the broker to answer for the last messages. A second signal quits.");
+      return flushed.wait();
+    }
+  }
+
   absl::Status Prepare(std::string_view input) {
     if (!json_) {
       message_.data = input;

@@ -23,24 +23,28 @@ absl::Status AwaitAck(std::future<absl::Status>& ack) {
                   MessageOf(acked));
 }
 
-// Never asks for more than are still wanted: a surplus would have to be nacked, which would count
+// Never asks for more than are still wanted: a server other than Tidings would count a surplus
 // against those messages' attempts. Each batch is fetched while the broker stores the `ack` of the
 // one before.
 absl::Status PullUpTo(std::int64_t wanted, bool stop_when_empty, Subscriber& subscriber,
                       DeliveryPrinter& printer, const Interruption& interruption,
                       std::future<absl::Status>& ack) {
-  while (printer.written() < wanted) {
+  for (bool is_down = false; printer.written() < wanted;) {
     CLI_RETURN_IF_ERROR(interruption.status());
     const auto most = static_cast<int>(std::min(wanted - printer.written(), kLargestPull));
-    CLI_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries,
-                         subscriber.Pull({.max_messages = most, .wait = kPullWait}));
+    auto pulled = subscriber.Pull({.max_messages = most, .wait = kPullWait});
+    const bool was_down = std::exchange(is_down, absl::IsUnavailable(pulled.status()));
+    if (is_down && !stop_when_empty) {  // Pull has tried for some seconds, so this does not spin.
+      if (!was_down) Note("Waiting for the broker to come back.");
+      continue;
+    }
+    CLI_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries, std::move(pulled));
     // With ordering, an ack that is slow holds back the next messages.
     const bool ack_is_slow =
         ack.valid() && ack.wait_for(Milliseconds{0}) != std::future_status::ready;
     CLI_RETURN_IF_ERROR(AwaitAck(ack));
     if (!deliveries.empty()) {
-      CLI_RETURN_IF_ERROR(printer.Write(deliveries));
-      ack = AckAll(deliveries);
+      CLI_RETURN_IF_ERROR(printer.Write(deliveries, ack));
     } else if (stop_when_empty && !ack_is_slow) {
       break;
     }
@@ -65,7 +69,11 @@ absl::Status RunPull(const Invocation& call) {
   absl::Status status = PullUpTo(wanted, !count, subscriber, printer, interruption, ack);
   CLI_RETURN_IF_ERROR(AwaitAck(ack));
   progress.reset();
-  if (status.ok() && printer.written() == 0) Note("No message is ready.");
+  if (status.ok() && printer.written() == 0) {
+    const bool is_paused = call.admin().GetStatistics(call.operand()).value_or(Statistics()).paused;
+    Note(is_paused ? "The subscription is paused; see tidings subscriptions resume."
+                   : "No message is ready.");
+  }
   if (status.ok() || status == OutputClosed() || status != interruption.status()) return status;
   return Reworded(status, "{}; pulled {}", MessageOf(status), so_far());
 }
@@ -78,8 +86,9 @@ Command PullCommand() {
           .details =
               "Without flags it takes one message, if one is ready. A message is acknowledged "
               "only once it is written. A file or a pipe gets each message's data and a newline; "
-              "use --json to keep attributes, keys and data that has newlines. To look without "
-              "taking, use peek.",
+              "use --json to keep attributes, keys and data that has newlines. What a reader reads "
+              "and then drops is gone, so use --count rather than | head. To look without taking, "
+              "use peek.",
           .operands = {{"SUBSCRIPTION"}},
           .flags = {{"count", Takes::kCount, "N", "Take exactly this many, and wait for them."},
                     {.name = "all",

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <condition_variable>
 #include <cstdio>
 #include <mutex>
@@ -20,12 +19,6 @@
 
 namespace tidings::cli {
 namespace {
-
-mode_t OutputType() {
-  struct stat status{};
-  fstat(STDOUT_FILENO, &status);
-  return status.st_mode & S_IFMT;
-}
 
 TerminalSize SizeOfTerminal(int fd) {
   winsize size{};
@@ -60,6 +53,12 @@ void PaintProgress(const std::stop_token& stop, const std::function<std::string(
 
 }  // namespace
 
+mode_t OutputType() {
+  struct stat status{};
+  fstat(STDOUT_FILENO, &status);
+  return status.st_mode & S_IFMT;
+}
+
 bool OutputIsTerminal() { return isatty(STDOUT_FILENO) == 1; }
 
 bool OutputIsFile() { return OutputType() == S_IFREG; }
@@ -81,35 +80,6 @@ absl::Status Print(std::string_view text) {
     }
   }
   return absl::OkStatus();
-}
-
-absl::Status Print(std::string_view text, const Interruption& interruption) {
-  const mode_t type = OutputType();
-  if (type != S_IFIFO && type != S_IFSOCK) return Print(text);
-  // A pipe that has room at all takes this much without blocking.
-  for (std::size_t offset = 0; offset < text.size(); offset += PIPE_BUF) {
-    pollfd output{.fd = STDOUT_FILENO, .events = POLLOUT};
-    const bool has_room = poll(&output, 1, 0) > 0;
-    if (!has_room && !interruption.WaitFor(STDOUT_FILENO, POLLOUT)) return interruption.status();
-    CLI_RETURN_IF_ERROR(Print(text.substr(offset, PIPE_BUF)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status AwaitReader(const Interruption& interruption) {
-  if (OutputType() != S_IFIFO) return absl::OkStatus();
-  // No event says that a pipe is empty, so look ever less often.
-  constexpr long kLongestPauseNanoseconds = 50'000'000;
-  timespec pause{.tv_nsec = 20'000};
-  for (bool reader_left = false;;) {
-    int unread = 0;
-    if (ioctl(STDOUT_FILENO, FIONREAD, &unread) != 0 || unread == 0) return absl::OkStatus();
-    if (reader_left) return OutputClosed();
-    if (pause.tv_nsec == kLongestPauseNanoseconds) CLI_RETURN_IF_ERROR(interruption.status());
-    pollfd output{.fd = STDOUT_FILENO};
-    reader_left = ppoll(&output, 1, &pause, nullptr) > 0;
-    pause.tv_nsec = std::min(2 * pause.tv_nsec, kLongestPauseNanoseconds);
-  }
 }
 
 void Note(std::string_view text) { WriteToStandardError(Printable(text) + "\n"); }

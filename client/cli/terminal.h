@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <sys/types.h>
 
 #include <cstddef>
 #include <functional>
@@ -13,6 +14,7 @@
 
 namespace tidings::cli {
 
+mode_t OutputType();  // S_IFIFO, S_IFREG and so on.
 bool OutputIsTerminal();
 bool OutputIsFile();
 
@@ -25,13 +27,6 @@ TerminalSize OutputSize();
 
 // Writes all of `text` to standard output, unbuffered.
 absl::Status Print(std::string_view text);
-
-// The same, but gives up on a reader that is stuck once `interruption` happens.
-absl::Status Print(std::string_view text, const Interruption& interruption);
-
-// If standard output is a pipe, waits until its reader has taken all that was written. What a
-// reader leaves behind when it goes is lost, although each write succeeded.
-absl::Status AwaitReader(const Interruption& interruption);
 
 // Writes a line, made printable, to standard error.
 void Note(std::string_view text);

@@ -72,6 +72,7 @@ std::string StateOf(const Activity& activity) {
   const Statistics& now = activity.now;
   if (now.paused) return "paused";
   if (now.counting) return "counting";
+  if (now.topic == "_deleted-topic_") return "topic deleted";
   if (now.backlog_messages == 0) return "";
   // The longest pause of a failing push is a minute.
   const Time recently = std::chrono::system_clock::now() - std::chrono::minutes{2};

@@ -55,10 +55,10 @@ bool Desk::stopped() const {
   return stopped_;
 }
 
-void Desk::NackBuffered() {
+void Desk::GiveBackBuffered() {
   Lock lock(mutex_);
   reader_waits_ = false;
-  NackEach(inbox_.DropAll());
+  ReturnEach(Settlement::kGiveBack, inbox_.DropAll());
   Leave(lock);
 }
 
@@ -95,7 +95,7 @@ std::vector<Leased> Desk::NextBatch() {
 Leased Desk::TakeLive(bool hold_key) {
   Leased next;
   while ((next = inbox_.Take(hold_key)) && next->lost) {
-    NackWithFollowers(*next);
+    ReturnWithFollowers(Settlement::kGiveBack, *next);
     if (hold_key) inbox_.FreeKey(next->serial_key());
     // The caller may wait next, rather than leave.
     if (ClaimSettlerWake()) wake_settler_();
@@ -120,23 +120,24 @@ void Desk::Ack(std::span<LeasedMessage* const> messages,
   Leave(lock);
 }
 
-void Desk::Nack(LeasedMessage& message) {
+void Desk::Return(Settlement::Kind kind, LeasedMessage& message) {
   Lock lock(mutex_);
-  NackWithFollowers(message);
+  ReturnWithFollowers(kind, message);
   Leave(lock);
 }
 
-void Desk::NackWithFollowers(LeasedMessage& message) {
-  settlements_.AddNack(message.ack_id);
+// The followers go in the same call, where a nack costs them no attempt.
+void Desk::ReturnWithFollowers(Settlement::Kind kind, LeasedMessage& message) {
+  settlements_.AddReturn(kind, message.ack_id);
   Retire(message);
   if (const std::string_view key = message.serial_key(); !key.empty()) {
-    NackEach(inbox_.DropKey(key));
+    ReturnEach(kind, inbox_.DropKey(key));
   }
 }
 
-void Desk::NackEach(const std::vector<Leased>& messages) {
+void Desk::ReturnEach(Settlement::Kind kind, const std::vector<Leased>& messages) {
   for (const Leased& message : messages) {
-    settlements_.AddNack(message->ack_id);
+    settlements_.AddReturn(kind, message->ack_id);
     Retire(*message);
   }
 }

@@ -34,8 +34,8 @@ class Desk {
   bool WantsMore();
   void StopHandingOut();
   bool stopped() const;
-  // Nacks what no handler has seen.
-  void NackBuffered();
+  // Gives back what no handler has seen.
+  void GiveBackBuffered();
   void Close();
 
   // For handlers. These wait, and return nothing after StopHandingOut().
@@ -49,7 +49,8 @@ class Desk {
   // Keeps the leases of messages that go straight to the caller of Pull().
   void Keep(const std::shared_ptr<Arrival>& arrival, Instant now);
   void Ack(std::span<LeasedMessage* const> messages, const std::shared_ptr<AckOutcome>& outcome);
-  void Nack(LeasedMessage& message);
+  // `kind` is kNack or kGiveBack.
+  void Return(Settlement::Kind kind, LeasedMessage& message);
   // Returns nothing if the time ran out, or else the first failure of an ack since the last call.
   std::optional<absl::Status> Flush(Instant deadline);
 
@@ -65,8 +66,8 @@ class Desk {
 
   Leased TakeLive(bool hold_key);
   void Retire(LeasedMessage& message);
-  void NackWithFollowers(LeasedMessage& message);
-  void NackEach(const std::vector<Leased>& messages);
+  void ReturnWithFollowers(Settlement::Kind kind, LeasedMessage& message);
+  void ReturnEach(Settlement::Kind kind, const std::vector<Leased>& messages);
   // Unlocks, and wakes whoever the changes concern.
   void Leave(Lock& lock);
   bool ClaimSettlerWake();

@@ -55,6 +55,10 @@ struct Acknowledge {
   static constexpr std::string_view kMethod = "/google.pubsub.v1.Subscriber/Acknowledge";
   enum : int { kAckIds = 2 };
 };
+// Its request is that of Acknowledge.
+struct GiveBack {
+  static constexpr std::string_view kMethod = "/tidings.v1.Subscriber/GiveBack";
+};
 struct ModifyAckDeadline {
   static constexpr std::string_view kMethod = "/google.pubsub.v1.Subscriber/ModifyAckDeadline";
   enum : int { kSeconds = 3, kAckIds = 4 };

@@ -109,7 +109,7 @@ void PullStream::NoteSound() {
 }
 
 // A cancelled stream would strand the messages that are on their way until their leases end.
-// Reading to its end lets them be nacked.
+// Reading to its end lets them be given back.
 void PullStream::Close() {
   if (stream_) {
     stream_->CloseWrites();

@@ -36,8 +36,16 @@ void MarkLost(const Settlement& settlement, const Verdict& verdict) {
 }  // namespace
 
 int Settlement::id_field() const {
-  return kind == kAck ? int{protocol::Acknowledge::kAckIds}
-                      : int{protocol::ModifyAckDeadline::kAckIds};
+  return kind == kAck || kind == kGiveBack ? int{protocol::Acknowledge::kAckIds}
+                                           : int{protocol::ModifyAckDeadline::kAckIds};
+}
+
+void Settlement::BecomeNack() {
+  const std::string given_back = std::exchange(ids, {});
+  const int field = id_field();
+  kind = kNack;
+  protocol::ForEachBytes(given_back, field,
+                         [&](std::string_view id) { wire::AppendBytesField(ids, id_field(), id); });
 }
 
 Settlement& SettlementQueue::Append(Settlement::Kind kind, std::string_view ack_id) {
@@ -66,8 +74,6 @@ void SettlementQueue::AddAck(const LeasedMessage& message,
   }
   open.watches.back().end = end;
 }
-
-void SettlementQueue::AddNack(std::string_view ack_id) { Append(Settlement::kNack, ack_id); }
 
 void SettlementQueue::AddRenewal(const std::shared_ptr<Arrival>& arrival, Settlement::Kind kind) {
   for (const LeasedMessage& message : arrival->messages) {

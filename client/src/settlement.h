@@ -40,7 +40,7 @@ class AckOutcome {
 // The ack ids of one call to the broker, and who waits for its answer.
 struct Settlement {
   // A receipt is the renewal that an exactly-once message needs before it is handed out.
-  enum Kind { kAck, kNack, kRenewal, kReceipt, kKinds };
+  enum Kind { kAck, kNack, kGiveBack, kRenewal, kReceipt, kKinds };
 
   struct Watch {
     std::size_t begin;  // In `ids`.
@@ -49,6 +49,8 @@ struct Settlement {
   };
 
   int id_field() const;
+  // For a server that cannot take messages back.
+  void BecomeNack();
 
   Kind kind;
   std::uint64_t number;
@@ -76,7 +78,8 @@ class SettlementQueue {
 
   // `outcome` may be null.
   void AddAck(const LeasedMessage& message, const std::shared_ptr<AckOutcome>& outcome);
-  void AddNack(std::string_view ack_id);
+  // `kind` is kNack or kGiveBack.
+  void AddReturn(Settlement::Kind kind, std::string_view ack_id) { Append(kind, ack_id); }
   // Adds the messages that are neither settled nor lost.
   void AddRenewal(const std::shared_ptr<Arrival>& arrival, Settlement::Kind kind);
 

@@ -36,6 +36,12 @@ std::map<std::string_view, std::string_view> FailedIdsIn(std::string_view rpc_st
   return failed;
 }
 
+std::string_view MethodFor(Settlement::Kind kind) {
+  if (kind == Settlement::kAck) return protocol::Acknowledge::kMethod;
+  if (kind == Settlement::kGiveBack) return protocol::GiveBack::kMethod;
+  return protocol::ModifyAckDeadline::kMethod;
+}
+
 }  // namespace
 
 Settler::Settler(const Connection& connection, EventLoop& loop, Desk& desk,
@@ -102,14 +108,17 @@ void Settler::Call(Errands::iterator errand, Instant now) {
     protocol::AppendVarintField(request.head, ModifyAckDeadline::kSeconds, lease_.count());
   }
   request.head += errand->pending_ids();
-  errand->call = loop_.StartCall(
-      kind == Settlement::kAck ? protocol::Acknowledge::kMethod : ModifyAckDeadline::kMethod,
-      request, now + kTryPatience,
-      [this, errand](const CallResult& result) { OnResult(errand, result); });
+  errand->call =
+      loop_.StartCall(MethodFor(kind), request, now + kTryPatience,
+                      [this, errand](const CallResult& result) { OnResult(errand, result); });
 }
 
 void Settler::OnResult(Errands::iterator errand, const CallResult& result) {
   errand->call.reset();
+  if (errand->settlement.kind == Settlement::kGiveBack && absl::IsUnimplemented(result.status)) {
+    errand->settlement.BecomeNack();
+    return Call(errand, Clock::now());
+  }
   bool try_again = IsTransient(result.status);
   if (const auto failed = FailedIdsIn(result.error_details); !failed.empty()) {
     errand->ids_to_retry.clear();

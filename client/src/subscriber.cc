@@ -15,7 +15,7 @@ Delivery& Delivery::operator=(Delivery&& other) noexcept {
 }
 
 Delivery::~Delivery() {
-  if (core_) core_->desk().Nack(*leased_);
+  if (core_) core_->desk().Return(Settlement::kNack, *leased_);
 }
 
 const ReceivedMessage& Delivery::message() const { return leased_->message; }
@@ -26,7 +26,13 @@ void Delivery::Ack() && {
 }
 
 void Delivery::Nack() && {
-  if (const auto core = std::exchange(core_, nullptr)) core->desk().Nack(*leased_);
+  if (const auto core = std::exchange(core_, nullptr))
+    core->desk().Return(Settlement::kNack, *leased_);
+}
+
+void Delivery::GiveBack() && {
+  if (const auto core = std::exchange(core_, nullptr))
+    core->desk().Return(Settlement::kGiveBack, *leased_);
 }
 
 std::future<absl::Status> Delivery::AckWithResult() && {

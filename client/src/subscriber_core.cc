@@ -80,10 +80,10 @@ absl::Status SubscriberCore::Serve(const std::stop_token& stop, int threads,
 
   std::vector<std::future<void>> handlers;
   {
-    // The stream is closed by the time of the nacks, or it would be sent the same messages again.
+    // The stream is closed by then, or it would be sent the same messages again.
     const absl::Cleanup give_back = [this] {
       desk_.StopHandingOut();
-      desk_.NackBuffered();
+      desk_.GiveBackBuffered();
     };
     while (std::cmp_less(handlers.size(), threads)) {
       handlers.push_back(std::async(std::launch::async, [&] {
@@ -119,6 +119,7 @@ absl::StatusOr<std::shared_ptr<Arrival>> SubscriberCore::PullOnce(int max_messag
   // A call that times out may strand the messages of its answer until their leases end, so none is
   // given less than this.
   constexpr std::chrono::milliseconds kShortestWait{250};
+  constexpr std::chrono::milliseconds kPatienceForAnswer{10'000};
   const auto wait = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   const bool waits = wait.count() > 0;
   std::string request;
@@ -126,11 +127,13 @@ absl::StatusOr<std::shared_ptr<Arrival>> SubscriberCore::PullOnce(int max_messag
   protocol::AppendVarintField(request, protocol::Pull::kReturnImmediately, waits ? 0 : 1);
   protocol::AppendVarintField(request, protocol::Pull::kMaxMessages, max_messages);
   CallOptions call{.retry = Retry::kWhileUnavailable};
-  if (waits) call.timeout = std::max(wait, kShortestWait);
+  call.timeout = waits ? std::max(wait, kShortestWait) : kPatienceForAnswer;
 
   absl::StatusOr<std::string> response =
       connection_->CallEncoded(protocol::Pull::kMethod, std::move(request), call);
-  if (waits && absl::IsDeadlineExceeded(response.status())) return std::make_shared<Arrival>();
+  // Some servers let an empty wait time out, but so does one that hangs. Only an answer can tell.
+  if (absl::IsDeadlineExceeded(response.status()))
+    return waits ? PullOnce(max_messages, Clock::now()) : connection_->TimedOut(absl::OkStatus());
   if (!response.ok()) return response.status();
   return Arrival::Decode(*std::move(response));
 }

@@ -6,7 +6,8 @@
 namespace tidings {
 namespace {
 
-void ServeLeaseChange(Broker& broker, absl::StatusOr<ScannedAcks> scanned, UnaryReply reply) {
+void ServeLeaseChange(Broker& broker, absl::StatusOr<ScannedAcks> scanned, UnaryReply reply,
+                      bool gives_back = false) {
   if (!scanned.ok()) return reply(scanned.status());
   const absl::StatusOr<RecordPtr> subscription = broker.FindSubscription(scanned->subscription);
   if (!subscription.ok()) return reply(subscription.status());
@@ -14,7 +15,8 @@ void ServeLeaseChange(Broker& broker, absl::StatusOr<ScannedAcks> scanned, Unary
   absl::StatusOr<std::vector<AckRun>> runs = scanned->runs.TakeFor(id);
   if (!runs.ok()) return reply(runs.status());
   broker.ChangeLeases(
-      *subscription, {*std::move(runs), scanned->deadline},
+      *subscription,
+      {*std::move(runs), gives_back ? Duration::zero() : scanned->deadline, gives_back},
       [id, reply = std::move(reply)](const absl::StatusOr<std::vector<Refusal>>& refusals) mutable {
         const absl::Status status =
             refusals.ok() ? StatusOfRefusals(id, *refusals) : refusals.status();
@@ -41,6 +43,11 @@ void ServePublish(Broker& broker, const Bytes& request, UnaryReply reply) {
 
 void ServeAcknowledge(Broker& broker, const Bytes& request, UnaryReply reply) {
   ServeLeaseChange(broker, ScanAcknowledgeRequest(request.view()), std::move(reply));
+}
+
+void ServeGiveBack(Broker& broker, const Bytes& request, UnaryReply reply) {
+  ServeLeaseChange(broker, ScanAcknowledgeRequest(request.view()), std::move(reply),
+                   /*gives_back=*/true);
 }
 
 void ServeModifyAckDeadline(Broker& broker, const Bytes& request, UnaryReply reply) {

@@ -8,6 +8,7 @@ namespace tidings {
 
 void ServePublish(Broker& broker, const Bytes& request, UnaryReply reply);
 void ServeAcknowledge(Broker& broker, const Bytes& request, UnaryReply reply);
+void ServeGiveBack(Broker& broker, const Bytes& request, UnaryReply reply);
 void ServeModifyAckDeadline(Broker& broker, const Bytes& request, UnaryReply reply);
 
 }  // namespace tidings

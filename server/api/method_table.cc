@@ -196,6 +196,9 @@ void MethodTable::AddExtensions(Broker& broker) {
   rpc::Route& publish = Add("tidings.v1.Publisher.StreamingPublish", ServeStreamingPublish(broker));
   publish.max_request_bytes = kMaxPublishRequestBytes;
   publish.request_budget = &budgets_.publishes;
+  Add("tidings.v1.Subscriber.GiveBack", Serve(broker, ServeGiveBack),
+      {{"POST", "/subscriptions/*:giveBack", "subscription"}})
+      .max_request_bytes = kMaxAckRequestBytes;
 
   const std::string service = "tidings.v1.Operator.";
   Add(service + "GetStatistics", Serve(broker, GetStatistics),

@@ -172,8 +172,9 @@ std::vector<Refusal> GiveBack(Ledger& ledger, std::span<const AckRun> runs, Inst
     if (lease->voided) return EndVoided(ledger, part.range);
     const KeyHash hash = lease->key;
     ledger.leases.End(part.range);
+    if (ledger.policy.exactly_once) ledger.MarkContested(part.range);
     if (hash == KeyHash::kNone) return ledger.ParkForRetry(part.range, 0, false, now);
-    ledger.keys.EndBatchAt(hash, part.range.begin);
+    VoidKeyAfter(ledger, hash, part.range.begin);
     ledger.ReviewKey(hash);
   });
 }

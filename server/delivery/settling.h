@@ -29,7 +29,7 @@ bool IsOutOfTurn(const Ledger& ledger, AckRun run);
 std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
                                     Instant now);
 
-// Undoes whole grants that no client has seen. They count as no attempt, and wait for no backoff.
+// Ends leases whose messages nobody has tried. They count as no attempt, and wait for no backoff.
 std::vector<Refusal> GiveBack(Ledger& ledger, std::span<const AckRun> runs, Instant now);
 
 // Fails the leases that are due. Returns whether there were any.

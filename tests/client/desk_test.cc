@@ -84,7 +84,7 @@ TEST_CASE_METHOD(DeskFixture, "A key waits for its handler, and a nack drops its
   CHECK_FALSE(desk.WantsMore());
   const Leased a1 = desk.Next("");
   CHECK(desk.Next("")->ack_id == "b1");
-  desk.Nack(*a1);
+  desk.Return(Settlement::kNack, *a1);
   CHECK(Send(Settlement::kNack) == Texts{"a1", "a2", "a3"});
   CHECK(desk.Next("a")->ack_id == "c1");
   CHECK(desk.Next("b")->ack_id == "b2");
@@ -106,7 +106,7 @@ TEST_CASE_METHOD(DeskFixture,
   CHECK(next.wait_for(20ms) == std::future_status::timeout);
   CHECK(Send(Settlement::kReceipt, {.refused = {"a1"}}) == Texts{"a1", "a2", "b1"});
   CHECK(next.get()->ack_id == "b1");
-  CHECK(Send(Settlement::kNack) == Texts{"a1", "a2"});
+  CHECK(Send(Settlement::kGiveBack) == Texts{"a1", "a2"});
 }
 
 TEST_CASE("A response that is cut short is refused") {

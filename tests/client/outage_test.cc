@@ -112,6 +112,16 @@ TEST_CASE("A stop says when acks could not be delivered") {
   CHECK_FAILS(receiver.Stop(), "UNAVAILABLE", "cannot reach the broker");
 }
 
+TEST_CASE("A broker that hangs does not pass for an empty subscription") {
+  const Scene scene(Scene::Server::kInMemory);
+  scene.Publish({"tea"});
+  scene.daemon->Freeze();
+  const absl::Status pulled =
+      scene.MakeSubscriber().Pull({.wait = std::chrono::milliseconds{1}}).status();
+  scene.daemon->Thaw();
+  CHECK_FAILS(pulled, "DEADLINE_EXCEEDED", "did not answer");
+}
+
 TEST_CASE("A stream whose pings go unanswered is given up") {
   const Scene scene(kInMemory);
   scene.Publish({"x"});

@@ -185,6 +185,25 @@ TEST_CASE("A handler's exception stops Receive, and loses no message") {
   CHECK_THAT(scene.DrainTexts(10), UnorderedEquals(Numbers(10)));
 }
 
+TEST_CASE("Stops cost the messages that no handler has seen no attempt") {
+  const auto [ordered, exactly_once] =
+      GENERATE(table<bool, bool>({{false, false}, {true, false}, {false, true}, {true, true}}));
+  const Scene scene(Scene::Server::kInMemory, {.enable_message_ordering = ordered,
+                                               .enable_exactly_once_delivery = exactly_once});
+  scene.Publish(Numbers(20), "key");
+  Subscriber subscriber = scene.MakeSubscriber();
+  for (int run = 0; run < 5; ++run) {
+    std::stop_source stop;
+    REQUIRE_OK(subscriber.Receive(stop.get_token(), [&](Delivery delivery) {
+      stop.request_stop();
+      std::move(delivery).Ack();
+    }));
+  }
+  CHECK(scene.statistics().outstanding_messages == 0);
+  CHECK(scene.DrainTexts(15).size() == 15);
+  CHECK(scene.statistics().redelivered_messages == 0);
+}
+
 TEST_CASE("A subscriber runs one Receive at a time, and any number in turn") {
   const Scene scene(kInMemory);
   const Subscriber subscriber = scene.MakeSubscriber();

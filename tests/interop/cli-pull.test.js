@@ -71,19 +71,35 @@ cliTest('--all drains a subscription with ordering and exactly-once', async ({ c
   assert.equal(await cli.backlogOf('orders'), 0);
 });
 
-cliTest('a signal ends a pull whose reader is stuck, and nothing is lost', async ({ cli, api }) => {
+cliTest('a signal does not cut a message in two', async ({ cli, api }) => {
   const { topic } = await api.addQueue();
   await api.publish(topic, ['x'.repeat(1_000_000)]);
   // The reader takes one byte, so that the signal comes in mid-write.
-  const { stderr } = await cli.shell(`mkfifo out
-    tidings pull orders > out &
+  const { stdout } = await cli.shell(`mkfifo out
+    tidings pull orders --follow > out &
     exec 3< out
     head -c 1 <&3
     kill -TERM $!
+    cat <&3`);
+  assert.equal(stdout.length, 1_000_001);
+});
+
+cliTest('a signal ends a pull whose reader is stuck, and acks what it read', async (given) => {
+  const { cli, api } = given;
+  const { topic } = await api.addQueue();
+  const texts = numbered(1000, 'x'.repeat(100));
+  await api.publish(topic, texts);
+  const { stdout, stderr } = await cli.shell(`mkfifo out
+    tidings pull orders --all > out &
+    exec 3< out
+    for line in 1 2 3; do read -r <&3; done
+    kill -TERM $!
     wait $!
-    echo "exit $?" >&2`);
-  assert.equal(stderr, 'tidings: interrupted; pulled 0 messages\nexit 130\n');
-  assert.equal((await cli.ok('pull orders --count 1')).length, 1_000_001);
+    echo "exit $?" >&2
+    cat <&3`);
+  assert.equal(stderr, 'tidings: interrupted; pulled 3 messages\nexit 130\n');
+  assert.match(stdout, /^(x{100}\d{7}\n)+$/);
+  assert.deepEqual(linesOf(await cli.ok('pull orders --all')).sort(), texts.slice(3));
 });
 
 for (const mode of ['--all', '--follow']) {
@@ -100,6 +116,8 @@ for (const mode of ['--all', '--follow']) {
       assert.equal(await cli.backlogOf('orders'), 100, output);
     }
     assert.equal(linesOf(await cli.ok('pull orders --count 100')).length, 100);
+    const { statistics } = await cli.json('subscriptions describe orders');
+    assert.equal(statistics.redeliveredMessages, 0);
   });
 }
 
@@ -116,6 +134,23 @@ cliTest(
     run.signal('SIGTERM');
     assert.equal((await run.ended()).code, 0);
     assert.equal(await cli.backlogOf('orders'), 0);
+  },
+  { dev: false },
+);
+
+cliTest(
+  '--count outlasts an outage of the broker',
+  async ({ cli, api, broker }) => {
+    const { topic } = await api.addQueue();
+    const run = cli.start('pull orders --count 2');
+    await api.publish(topic, ['tea']);
+    await until('the ack', async () => (await cli.backlogOf('orders')) === 0);
+    await broker.daemon.kill();
+    await run.shows(/Waiting for the broker/);
+    await broker.start();
+    await api.publish(topic, ['milk']);
+    const { code, stdout } = await run.ended();
+    assert.deepEqual({ code, stdout }, { code: 0, stdout: 'tea\nmilk\n' });
   },
   { dev: false },
 );

@@ -29,7 +29,7 @@ cliTest('every command has help with an example of itself', async ({ cli }) => {
 
 cliTest('a wrong command line is named, and exits with 2', async ({ cli }) => {
   for (const [line, pattern] of [
-    ['topic list', /no command "topic"; see tidings --help/],
+    ['topic list', /no command "topic", only .*topics.*; see tidings --help/],
     ['topics create', /NAME is missing; see tidings topics create --help/],
     ['topics describe one two', /"two" is one argument too many/],
     ['topics delete orders --forc', /no flag --forc;/],

@@ -149,12 +149,15 @@ operatorTest('a preview counts what a seek would do, and does nothing', async (c
 });
 
 restTest('every unary extension has a REST route', async ({ api, rest }) => {
-  const { topic } = await addQueueWithDeadLetters(api);
+  const { topic, subscription } = await addQueueWithDeadLetters(api);
   await api.publish(topic, ['a', bad('b')]);
   const orders = '/subscriptions/orders';
   assert.equal((await rest.get('/topics/orders:peek?pageSize=1')).messages.length, 1);
   const filter = encodeURIComponent(BAD.filter);
   assert.equal((await rest.get(`${orders}:peek?filter=${filter}`)).messages.length, 1);
+  const [{ ackId }] = await api.pull(subscription, { maxMessages: 1 });
+  await rest.post(`${orders}:giveBack`, { ackIds: [ackId] });
+  await failAttempts(api, subscription, ['a', 'b'], 1, 1);
   await rest.post(`${orders}:pause`);
   assert.equal((await rest.get(`${orders}:statistics`)).paused, true);
   await rest.post(`${orders}:resume`);

@@ -61,8 +61,8 @@ TEST_CASE("A URL must be HTTP or HTTPS") {
 
   const std::string url =
       GENERATE(as<std::string>(), "a.example/push", "ftp://a.example", "file:///push", "https://",
-               "https://a.example:99999", "https://a.example/a b", "https://a.example/?q=é", "https://a.example/\r\nA: b",
-               std::string("https://a.example\0/b", 20));
+               "https://a.example:99999", "https://a.example/a b", "https://a.example/?q=é",
+               "https://a.example/\r\nA: b", std::string("https://a.example\0/b", 20));
   CAPTURE(url);
   CHECK(absl::IsInvalidArgument(CheckUrl(kWithoutLogin, url)));
 }

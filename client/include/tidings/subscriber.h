@@ -60,6 +60,8 @@ class Delivery {
   void Ack() &&;
   // The message comes again. So do later ones of its key, which Receive() holds back until then.
   void Nack() &&;
+  // As Nack(), for a message that was not tried. With Tidings it costs no attempt and no backoff.
+  void GiveBack() &&;
 
   // The result is OK once the broker has the ack. With exactly-once delivery the message then never
   // comes again, and FAILED_PRECONDITION means that the lease had ended, so it does.
@@ -94,8 +96,8 @@ class Subscriber {
   // Calls `handler` for each message until `stop` is requested or the subscription fails for good,
   // and reconnects as needed. With ordering, a key's next call starts when its last has returned.
   //
-  // Before returning, it nacks the messages that no handler has seen, waits for running handlers,
-  // and does a Flush(). If a handler throws, it stops likewise and rethrows.
+  // Before returning, it gives back the messages that no handler has seen, waits for running
+  // handlers, and does a Flush(). If a handler throws, it stops likewise and rethrows.
   absl::Status Receive(const std::stop_token& stop, const Handler& handler);
 
   // Likewise, but each call gets up to 1,000 messages that are ready, in order, and there is one

@@ -5,7 +5,7 @@ import protobuf from 'protobufjs';
 
 import { PROJECT } from './api.js';
 import { brokerTest } from './broker.js';
-import { toMessage } from './messages.js';
+import { range, toMessage } from './messages.js';
 import { ROOT } from './settings.js';
 
 const root = new protobuf.Root();
@@ -33,7 +33,7 @@ export function operatorTest(name, body, options) {
         ...context,
         operator,
         statistics: (subscription) => operator.GetStatistics({ subscription }),
-        peek: (name, fields) => peekAll(operator, name, fields),
+        peek: (resource, fields) => peekAll(operator, resource, fields),
       });
     },
     options,
@@ -68,7 +68,7 @@ export async function streamRequests(api, topic, requests, producer = 'producer'
   for (const request of rest) stream.send(request);
   const status = await stream.closeAndWait();
   const ids = stream.responses.map(({ messageIds }) =>
-    messageIds.flatMap(({ first, count }) => Array.from({ length: count }, (_, i) => first + i)),
+    messageIds.flatMap((run) => range(run.count).map((i) => run.first + i)),
   );
   return { ids, ...status };
 }

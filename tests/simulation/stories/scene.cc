@@ -37,7 +37,8 @@ template <typename Response, typename Request>
 absl::StatusOr<Response> Scene::Call(void (Admin::*method)(const Request&,
                                                            Admin::Respond<Response>),
                                      const Request& request) {
-  return Await<Response>([&](auto reply) { (world_.broker().admin().*method)(request, reply); });
+  return Await<Response>(
+      [&](const auto& reply) { (world_.broker().admin().*method)(request, reply); });
 }
 
 Scene::Scene(std::uint64_t seed) : usual_logger_(spdlog::default_logger()), world_(seed) {
@@ -136,7 +137,8 @@ absl::Status Scene::Seek(const std::string& id, const std::string& snapshot) {
 
 absl::Status Scene::Seek(const std::string& id, pubsub::SeekRequest request) {
   request.set_subscription(NameOf(ResourceKind::kSubscription, id));
-  return Await<pubsub::SeekResponse>([&](auto reply) { world_.broker().Seek(request, reply); })
+  return Await<pubsub::SeekResponse>(
+             [&](const auto& reply) { world_.broker().Seek(request, reply); })
       .status();
 }
 
@@ -149,7 +151,7 @@ absl::StatusOr<MessageId> Scene::TryPublish(const std::string& payload, const st
   const RecordPtr topic =
       RequireOk(world_.broker().FindTopic(NameOf(ResourceKind::kTopic, "orders")));
   TIDINGS_ASSIGN_OR_RETURN(const std::vector<MessageId> ids,
-                           Await<std::vector<MessageId>>([&](auto reply) {
+                           Await<std::vector<MessageId>>([&](const auto& reply) {
                              world_.broker().Publish(*topic, std::move(publication), reply);
                            }));
   return ids.front();
@@ -168,7 +170,7 @@ Payloads Scene::Pull(const std::string& id) {
       last_[payloads.emplace_back(received.message.data())] = {record, received};
     }
   };
-  RequireOk(Await<bool>([&](auto reply) {
+  RequireOk(Await<bool>([&](const auto& reply) {
     world_.broker().AddConsumer(record, {.kind = Consumer::Kind::kImpatientPull,
                                          .limit = {1000, Amount::kUnlimited},
                                          .deliver = deliver,
@@ -181,9 +183,10 @@ Payloads Scene::Pull(const std::string& id) {
 
 void Scene::ChangeLease(const std::string& payload, std::optional<Duration> deadline) {
   const auto& [record, received] = last_.at(payload);
-  const std::vector<Refusal> refusals = RequireOk(Await<std::vector<Refusal>>([&](auto reply) {
-    world_.broker().ChangeLeases(record, {{received.ack_id}, deadline}, reply);
-  }));
+  const std::vector<Refusal> refusals =
+      RequireOk(Await<std::vector<Refusal>>([&](const auto& reply) {
+        world_.broker().ChangeLeases(record, {{received.ack_id}, deadline}, reply);
+      }));
   REQUIRE(refusals.empty());
 }
 
