@@ -23,6 +23,9 @@ void ReserveStandardDescriptors() {
   }
 }
 
+// gRPC opens a descriptor before main(), so this must run before any library's constructor.
+[[gnu::section(".preinit_array"), gnu::used]] constexpr auto kAtStart = ReserveStandardDescriptors;
+
 absl::Status RunCommandLine(std::vector<std::string> words) {
   if (!words.empty() && words.front() == "help") words.front() = "--help";
   Arguments arguments(RootCommand(), std::move(words));
@@ -46,7 +49,6 @@ absl::Status RunCommandLine(std::vector<std::string> words) {
 
 int main(int argc, char** argv) {
   namespace cli = tidings::cli;
-  cli::ReserveStandardDescriptors();
   std::signal(SIGPIPE, SIG_IGN);  // A write fails instead, and the command cleans up.
   // Debian's Abseil has this on, which slows each of gRPC's locks.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);

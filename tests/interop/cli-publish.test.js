@@ -143,3 +143,10 @@ cliTest(
   },
   { dev: false },
 );
+
+cliTest('a closed standard input is an error', async ({ cli, api }) => {
+  await api.addQueue();
+  const { code, stderr } = await cli.shell('tidings publish orders <&-');
+  assert.equal(code, 1);
+  assert.match(stderr, /cannot read standard input/);
+});
