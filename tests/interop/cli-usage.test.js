@@ -32,7 +32,7 @@ cliTest('a wrong command line is named, and exits with 2', async ({ cli }) => {
     ['topic list', /no command "topic", only .*topics.*; see tidings --help/],
     ['topics create', /NAME is missing; see tidings topics create --help/],
     ['topics describe one two', /"two" is one argument too many/],
-    ['topics delete orders --forc', /no flag --forc;/],
+    ['topics delete orders --forc', /no flag --forc, but there is --force;/],
     ['topics delete orders --force=no', /--force takes no value/],
     ['topics create orders --labels team', /--labels has "team"; use KEY=VALUE/],
     ['topics create orders --message-encoding xml', /use json or binary/],
