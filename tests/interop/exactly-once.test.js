@@ -194,3 +194,11 @@ for (const [route, nack] of Object.entries({
     },
   );
 }
+
+brokerTest('a stream with room for one message goes on after a nack on it', async ({ api }) => {
+  const { topic, subscription } = await api.addQueue('orders', EXACTLY_ONCE);
+  await api.publish(topic, ['a', 'b']);
+  const stream = api.stream(subscription, { maxOutstandingMessages: 1 });
+  stream.modack(await stream.receive(1), 0);
+  assert.equal((await stream.receive(2)).length, 2);
+});
