@@ -1,4 +1,5 @@
-# The client library. It links nothing of the server, and includes only core/wire.h.
+# The client library. It links nothing of the server, and includes only core/abseil.h and
+# core/wire.h.
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 file(GLOB headers CONFIGURE_DEPENDS include/tidings/*.h)

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/abseil.h"
+
 namespace tidings {
 
 // An immutable run of bytes. Copies and slices share one buffer, across threads too.
@@ -57,9 +59,5 @@ class BytesBuilder {
   char* end_ = nullptr;
   char* limit_ = nullptr;
 };
-
-// Debian's Abseil has a string_view of its own.
-inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
-inline std::string_view FromAbsl(absl::string_view text) { return {text.data(), text.size()}; }
 
 }  // namespace tidings

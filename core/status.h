@@ -1,4 +1,4 @@
-// Errors are absl::Status values. This header builds and propagates them.
+// Errors are absl::Status values. This header builds them.
 #pragma once
 
 #include <absl/status/status.h>
@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "core/abseil.h"
 
 namespace tidings {
 
@@ -36,24 +38,4 @@ inline constexpr ErrorMaker<absl::StatusCode::kUnavailable> Unavailable;
 inline constexpr ErrorMaker<absl::StatusCode::kUnimplemented> Unimplemented;
 // NOLINTEND(readability-identifier-naming)
 
-inline std::string_view MessageOf(const absl::Status& status) {
-  return {status.message().data(), status.message().size()};
-}
-
 }  // namespace tidings
-
-#define TIDINGS_RETURN_IF_ERROR(expression)                              \
-  do {                                                                   \
-    if (absl::Status status_ = (expression); !status_.ok()) [[unlikely]] \
-      return status_;                                                    \
-  } while (false)
-
-#define TIDINGS_JOIN_TOKENS(a, b) a##b
-#define TIDINGS_JOIN(a, b) TIDINGS_JOIN_TOKENS(a, b)
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define TIDINGS_ASSIGN_OR_RETURN(target, expression)                                          \
-  auto TIDINGS_JOIN(result_, __LINE__) = (expression);                                        \
-  if (!TIDINGS_JOIN(result_, __LINE__).ok()) return TIDINGS_JOIN(result_, __LINE__).status(); \
-  target = *std::move(TIDINGS_JOIN(result_, __LINE__))
-// NOLINTEND(bugprone-macro-parentheses)

@@ -109,7 +109,7 @@ absl::Status Arguments::Scan(std::vector<std::string> words) {
     const int code = getopt_long(std::ssize(argv), argv.data(), "-:h", options.data(), nullptr);
     if (code == -1) break;
     if (code == 1) {
-      CLI_RETURN_IF_ERROR(TakeWord(optarg));
+      TIDINGS_RETURN_IF_ERROR(TakeWord(optarg));
       continue;
     }
     // getopt takes abbreviations, which a script must not come to rely on.
@@ -132,7 +132,7 @@ absl::Status Arguments::Scan(std::vector<std::string> words) {
     }
   }
   for (std::size_t rest = optind; rest < words.size(); ++rest) {  // What follows "--".
-    CLI_RETURN_IF_ERROR(TakeWord(words[rest]));
+    TIDINGS_RETURN_IF_ERROR(TakeWord(words[rest]));
   }
   return absl::OkStatus();
 }
@@ -153,11 +153,11 @@ absl::Status Arguments::TakeWord(std::string word) {
 }
 
 absl::Status Arguments::Check() const {
-  CLI_RETURN_IF_ERROR(scanned_);
-  CLI_RETURN_IF_ERROR(CheckOperands());
+  TIDINGS_RETURN_IF_ERROR(scanned_);
+  TIDINGS_RETURN_IF_ERROR(CheckOperands());
   for (const Flag* flag : Flags()) {
     if (Has(flag->name)) {
-      CLI_RETURN_IF_ERROR(CheckValues(*flag));
+      TIDINGS_RETURN_IF_ERROR(CheckValues(*flag));
     } else if (flag->required) {
       return Invalid("--{} is missing", flag->name);
     }

@@ -48,10 +48,10 @@ absl::Status RunRemoval(const Invocation& call, const Removal& removal) {
 
   const bool dry_run = call.Has("dry-run");
   if (!dry_run && !call.Has("force")) {
-    CLI_ASSIGN_OR_RETURN(const RedriveResult counted, run(true));
-    CLI_RETURN_IF_ERROR(Confirm(fmt::format("{} {}?", removal.imperative, what(counted))));
+    TIDINGS_ASSIGN_OR_RETURN(const RedriveResult counted, run(true));
+    TIDINGS_RETURN_IF_ERROR(Confirm(fmt::format("{} {}?", removal.imperative, what(counted))));
   }
-  CLI_ASSIGN_OR_RETURN(const RedriveResult result, run(dry_run));
+  TIDINGS_ASSIGN_OR_RETURN(const RedriveResult result, run(dry_run));
   std::string text = dry_run ? fmt::format("Would {} {}.", removal.infinitive, what(result))
                              : fmt::format("{} {}.", removal.past, what(result));
   if (result.messages + result.skipped_messages < std::ssize(call.ListOf("ids")))
@@ -69,12 +69,12 @@ absl::Status RunRemoval(const Invocation& call, const Removal& removal) {
 
 // A Removal's `run` for a method of Admin that skips nothing.
 auto Settling(const Invocation& call, decltype(&Admin::AcknowledgeMessages) settle, Choice choice) {
-  return
-      [&call, settle, choice = std::move(choice)](bool dry_run) -> absl::StatusOr<RedriveResult> {
-        CLI_ASSIGN_OR_RETURN(const std::int64_t count,
+  return [&call, settle,
+          choice = std::move(choice)](bool dry_run) -> absl::StatusOr<RedriveResult> {
+    TIDINGS_ASSIGN_OR_RETURN(const std::int64_t count,
                              (call.admin().*settle)(call.operand(), choice, {.dry_run = dry_run}));
-        return RedriveResult{.messages = count};
-      };
+    return RedriveResult{.messages = count};
+  };
 }
 
 absl::Status PurgeBacklog(const Invocation& call) {
@@ -83,13 +83,13 @@ absl::Status PurgeBacklog(const Invocation& call) {
 }
 
 absl::Status AckChosen(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Choice choice, ChoiceOf(call));
+  TIDINGS_ASSIGN_OR_RETURN(const Choice choice, ChoiceOf(call));
   return RunRemoval(call, {"Acknowledge", "acknowledge", "Acknowledged",
                            Settling(call, &Admin::AcknowledgeMessages, choice)});
 }
 
 absl::Status DeadLetterChosen(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Choice choice, ChoiceOf(call));
+  TIDINGS_ASSIGN_OR_RETURN(const Choice choice, ChoiceOf(call));
   return RunRemoval(call, {"Dead-letter", "dead-letter", "Dead-lettered",
                            Settling(call, &Admin::DeadLetterMessages, choice)});
 }
@@ -118,7 +118,8 @@ absl::Status SeekSubscription(const Invocation& call) {
   // Any Pub/Sub server can seek, but only Tidings can say what that will do.
   const absl::StatusOr<SeekPreview> preview = call.admin().PreviewSeek(call.operand(), target);
   const bool dry_run = call.Has("dry-run");
-  if (dry_run || !absl::IsUnimplemented(preview.status())) CLI_RETURN_IF_ERROR(preview.status());
+  if (dry_run || !absl::IsUnimplemented(preview.status()))
+    TIDINGS_RETURN_IF_ERROR(preview.status());
   JsonObject json;
   if (preview.ok()) {
     json.Number("returningMessages", preview->returning_messages)
@@ -128,18 +129,18 @@ absl::Status SeekSubscription(const Invocation& call) {
                         FormatCount(preview->leaving_messages));
   }
   if (dry_run) return call.Report(fmt::format("Would move {}.", move), json);
-  if (!call.Has("force")) CLI_RETURN_IF_ERROR(Confirm(fmt::format("Move {}?", move)));
-  CLI_RETURN_IF_ERROR(call.admin().Seek(call.operand(), target));
+  if (!call.Has("force")) TIDINGS_RETURN_IF_ERROR(Confirm(fmt::format("Move {}?", move)));
+  TIDINGS_RETURN_IF_ERROR(call.admin().Seek(call.operand(), target));
   return call.Report(fmt::format("Moved {}.", move), json);
 }
 
 absl::Status PauseDelivery(const Invocation& call) {
-  CLI_RETURN_IF_ERROR(call.admin().PauseSubscription(call.operand()));
+  TIDINGS_RETURN_IF_ERROR(call.admin().PauseSubscription(call.operand()));
   return call.Report(fmt::format("Paused {}. Its messages wait.", call.operand()), {});
 }
 
 absl::Status ResumeDelivery(const Invocation& call) {
-  CLI_RETURN_IF_ERROR(call.admin().ResumeSubscription(call.operand()));
+  TIDINGS_RETURN_IF_ERROR(call.admin().ResumeSubscription(call.operand()));
   return call.Report(fmt::format("Resumed {}.", call.operand()), {});
 }
 

@@ -53,7 +53,7 @@ class Bench {
     absl::StatusOr<BenchResult> result = Measure();
     interruption_.Trigger();
     receiver.join();
-    CLI_RETURN_IF_ERROR(received);
+    TIDINGS_RETURN_IF_ERROR(received);
     return result;
   }
 
@@ -68,15 +68,15 @@ class Bench {
     });
     BenchResult result;
     const auto start = std::chrono::steady_clock::now();
-    CLI_RETURN_IF_ERROR(Send(0, count_));
+    TIDINGS_RETURN_IF_ERROR(Send(0, count_));
     result.publishing = std::chrono::steady_clock::now() - start;
-    CLI_ASSIGN_OR_RETURN(const auto end, AwaitArrivals(count_));
+    TIDINGS_ASSIGN_OR_RETURN(const auto end, AwaitArrivals(count_));
     result.end_to_end = end - start;
 
     for (std::int64_t number = count_; number < count_ + kLatencySamples; ++number) {
       const auto sent = std::chrono::steady_clock::now();
-      CLI_RETURN_IF_ERROR(Send(number, number + 1));
-      CLI_ASSIGN_OR_RETURN(const auto arrival, AwaitArrivals(number + 1));
+      TIDINGS_RETURN_IF_ERROR(Send(number, number + 1));
+      TIDINGS_ASSIGN_OR_RETURN(const auto arrival, AwaitArrivals(number + 1));
       result.latencies.emplace_back(arrival - sent);
     }
     std::ranges::sort(result.latencies);
@@ -176,8 +176,8 @@ absl::Status RunBench(const Invocation& call) {
   const std::string name = TemporaryName("bench");
   return WithTemporaryTopic(call.admin(), name, [&] {
     return WithTemporarySubscription(call.admin(), {.name = name, .topic = name}, [&] {
-      CLI_ASSIGN_OR_RETURN(const BenchResult result,
-                           Bench(call.client(), name, count, size, interruption).Run());
+      TIDINGS_ASSIGN_OR_RETURN(const BenchResult result,
+                               Bench(call.client(), name, count, size, interruption).Run());
       return ReportBench(call, count, size, result);
     });
   });

@@ -49,8 +49,8 @@ absl::Status DeliveryPrinter::Follow(Subscriber& subscriber, std::optional<std::
         if (status != interruption_.status()) failure.Update(status);
         if (!status.ok() || written() == limit) interruption_.Trigger();
       });
-  CLI_RETURN_IF_ERROR(failure);
-  CLI_RETURN_IF_ERROR(received);
+  TIDINGS_RETURN_IF_ERROR(failure);
+  TIDINGS_RETURN_IF_ERROR(received);
   if (!limit) return interruption_.StatusOfEndlessCommand();
   return written() == limit ? absl::OkStatus() : interruption_.status();
 }

@@ -1,5 +1,4 @@
-// Errors are absl::Status values. This header builds and propagates them, and gives their exit
-// codes.
+// Errors are absl::Status values. This header builds them, and gives their exit codes.
 #pragma once
 
 #include <absl/status/status.h>
@@ -8,6 +7,8 @@
 
 #include <string_view>
 #include <utility>
+
+#include "core/abseil.h"
 
 namespace tidings::cli {
 
@@ -22,10 +23,6 @@ template <typename... Args>
 absl::Status Reworded(const absl::Status& status, fmt::format_string<Args...> format,
                       Args&&... args) {
   return {status.code(), fmt::format(format, std::forward<Args>(args)...)};
-}
-
-inline std::string_view MessageOf(const absl::Status& status) {
-  return {status.message().data(), status.message().size()};
 }
 
 // Says that `action`, such as "cannot open x", failed for the reason in errno.
@@ -53,19 +50,3 @@ inline constexpr std::string_view kExitCodesHelp = R"(Exit codes:
 )";
 
 }  // namespace tidings::cli
-
-#define CLI_RETURN_IF_ERROR(expression)                                  \
-  do {                                                                   \
-    if (absl::Status status_ = (expression); !status_.ok()) [[unlikely]] \
-      return status_;                                                    \
-  } while (false)
-
-#define CLI_JOIN_TOKENS(a, b) a##b
-#define CLI_JOIN(a, b) CLI_JOIN_TOKENS(a, b)
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define CLI_ASSIGN_OR_RETURN(target, expression)                                      \
-  auto CLI_JOIN(result_, __LINE__) = (expression);                                    \
-  if (!CLI_JOIN(result_, __LINE__).ok()) return CLI_JOIN(result_, __LINE__).status(); \
-  target = *std::move(CLI_JOIN(result_, __LINE__))
-// NOLINTEND(bugprone-macro-parentheses)

@@ -27,7 +27,7 @@ bool AwaitRoom(const Interruption& interruption) {
 // is written in parts, and then to its end, since half of one would pass for a message.
 absl::Status WriteWholeRecords(std::string_view records, const Interruption& interruption) {
   for (; records.size() > PIPE_BUF; records.remove_prefix(PIPE_BUF)) {
-    CLI_RETURN_IF_ERROR(Print(records.substr(0, PIPE_BUF)));
+    TIDINGS_RETURN_IF_ERROR(Print(records.substr(0, PIPE_BUF)));
     if (AwaitRoom(interruption) || HasRoomWithin(1000)) continue;
     Note("Waiting for the reader to take the rest of a message. A second signal quits.");
     return Print(records.substr(PIPE_BUF));
@@ -41,7 +41,8 @@ absl::StatusOr<std::size_t> WriteToReader(std::string_view text, std::span<const
   std::size_t written = 0;
   for (auto next = ends.begin(); next != ends.end() && AwaitRoom(interruption);) {
     next = std::upper_bound(next + 1, ends.end(), written + PIPE_BUF);
-    CLI_RETURN_IF_ERROR(WriteWholeRecords(text.substr(written, next[-1] - written), interruption));
+    TIDINGS_RETURN_IF_ERROR(
+        WriteWholeRecords(text.substr(written, next[-1] - written), interruption));
     written = next[-1];
   }
   return written;
@@ -68,12 +69,12 @@ absl::StatusOr<std::size_t> HandOverBytes(std::string_view text, std::span<const
                                           const Interruption& interruption) {
   const mode_t type = OutputType();
   if (type != S_IFIFO && type != S_IFSOCK) {
-    CLI_RETURN_IF_ERROR(Print(text));
+    TIDINGS_RETURN_IF_ERROR(Print(text));
     return text.size();
   }
-  CLI_ASSIGN_OR_RETURN(const std::size_t written, WriteToReader(text, ends, interruption));
+  TIDINGS_ASSIGN_OR_RETURN(const std::size_t written, WriteToReader(text, ends, interruption));
   if (type == S_IFSOCK) return written;
-  CLI_ASSIGN_OR_RETURN(const std::size_t unread, AwaitEmptyPipe(interruption));
+  TIDINGS_ASSIGN_OR_RETURN(const std::size_t unread, AwaitEmptyPipe(interruption));
   return written - std::min(written, unread);
 }
 

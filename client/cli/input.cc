@@ -48,11 +48,11 @@ absl::StatusOr<std::size_t> InputFile::Read(char* buffer, std::size_t size) {
 }
 
 absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
-  CLI_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
+  TIDINGS_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   std::string content;
   std::vector<char> buffer(kReadBytes);
   while (content.size() <= kMaxMessageBytes) {
-    CLI_ASSIGN_OR_RETURN(const std::size_t count, file.Read(buffer.data(), buffer.size()));
+    TIDINGS_ASSIGN_OR_RETURN(const std::size_t count, file.Read(buffer.data(), buffer.size()));
     if (count == 0) return content;
     content.append(buffer.data(), count);
   }
@@ -75,7 +75,7 @@ LineReader::LineReader(InputFile file, Options options, const Interruption& inte
 
 absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
   while (true) {
-    CLI_ASSIGN_OR_RETURN(std::optional<std::string_view> line, NextRaw());
+    TIDINGS_ASSIGN_OR_RETURN(std::optional<std::string_view> line, NextRaw());
     if (!line) return line;
     if (options_.is_text) {
       // Files that were joined with cat have a mark on later lines too.
@@ -83,7 +83,7 @@ absl::StatusOr<std::optional<std::string_view>> LineReader::Next() {
       while (line->ends_with('\r')) line->remove_suffix(1);
       if (line->find_first_not_of(" \t") == std::string_view::npos) continue;
       if (!IsPrintableAscii(*line)) {
-        CLI_RETURN_IF_ERROR(CheckIsText(*line));
+        TIDINGS_RETURN_IF_ERROR(CheckIsText(*line));
         if (line->find('\r') != std::string_view::npos) {
           return Invalid("has a carriage return inside it; end lines with LF or CRLF");
         }
@@ -109,7 +109,7 @@ absl::StatusOr<std::optional<std::string_view>> LineReader::NextRaw() {
       return line;
     }
     if (at_end_) return std::nullopt;
-    CLI_RETURN_IF_ERROR(Refill());
+    TIDINGS_RETURN_IF_ERROR(Refill());
   }
 }
 
@@ -122,8 +122,8 @@ absl::Status LineReader::Refill() {
   }
   if (end_ == buffer_.size()) buffer_.resize(2 * buffer_.size());
   if (!interruption_.WaitFor(file_.fd(), POLLIN)) return interruption_.status();
-  CLI_ASSIGN_OR_RETURN(const std::size_t count,
-                       file_.Read(buffer_.data() + end_, buffer_.size() - end_));
+  TIDINGS_ASSIGN_OR_RETURN(const std::size_t count,
+                           file_.Read(buffer_.data() + end_, buffer_.size() - end_));
   end_ += count;
   at_end_ = count == 0;
   return absl::OkStatus();

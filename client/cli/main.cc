@@ -40,7 +40,7 @@ absl::Status RunCommandLine(std::vector<std::string> words) {
     return Invalid("{}; see {} --help", MessageOf(checked), arguments.CommandWords());
 
   const Invocation call(std::move(arguments));
-  if (command.needs_broker) CLI_RETURN_IF_ERROR(call.CheckBroker());
+  if (command.needs_broker) TIDINGS_RETURN_IF_ERROR(call.CheckBroker());
   return command.run(call);
 }
 
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
 
   const absl::Status status = cli::RunCommandLine({argv + 1, argv + argc});
   if (!status.ok() && status != cli::OutputClosed()) {
-    cli::Note(fmt::format("tidings: {}", cli::MessageOf(status)));
+    cli::Note(fmt::format("tidings: {}", tidings::MessageOf(status)));
   }
   return cli::ExitCodeOf(status);
 }

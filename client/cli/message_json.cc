@@ -95,7 +95,7 @@ absl::Status MessageJsonReader::Read(std::string_view line, Message& message) {
     }
     if (value.is_null()) continue;
     if (key == "attributes") {
-      CLI_RETURN_IF_ERROR(ReadAttributes(value, message.attributes));
+      TIDINGS_RETURN_IF_ERROR(ReadAttributes(value, message.attributes));
       continue;
     }
     std::string_view text;

@@ -109,9 +109,9 @@ absl::Status RunPeek(const Invocation& call) {
   const absl::Status peeked = topic ? call.admin().PeekTopic(*topic, options, visit)
                                     : call.admin().PeekSubscription(call.operand(), options, visit);
   progress.reset();
-  CLI_RETURN_IF_ERROR(status);
-  CLI_RETURN_IF_ERROR(printer.Flush());
-  CLI_RETURN_IF_ERROR(peeked);
+  TIDINGS_RETURN_IF_ERROR(status);
+  TIDINGS_RETURN_IF_ERROR(printer.Flush());
+  TIDINGS_RETURN_IF_ERROR(peeked);
   if (count == 0) Note("There are no messages to show.");
   if (count == kDefaultPeekCount && !call.HasAny({"count", "all"})) {
     Note(fmt::format("These are the oldest {}; --count or --all shows more.", kDefaultPeekCount));

@@ -68,7 +68,8 @@ class Upload {
     const std::lock_guard lock(mutex_);
     const std::string count = Counted(published(), "message");
     if (failure_.ok()) {
-      if (published() == 0) CLI_RETURN_IF_ERROR(call_.admin().GetTopic(call_.operand()).status());
+      if (published() == 0)
+        TIDINGS_RETURN_IF_ERROR(call_.admin().GetTopic(call_.operand()).status());
       return call_.Report(fmt::format("Published {} to {}.", count, call_.operand()),
                           JsonObject().Number("published", published()));
     }
@@ -137,7 +138,7 @@ absl::Status PublishPieces(const Invocation& call, const std::vector<std::string
 }
 
 absl::Status PublishLines(const Invocation& call, const std::string& path) {
-  CLI_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
+  TIDINGS_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   Upload upload(call, "line");
   if (isatty(file.fd()) == 1) {
     Note("Type one message to a line, and end with Ctrl-D.");
@@ -168,7 +169,7 @@ absl::Status RunPublish(const Invocation& call) {
   if (const auto message = call.TextOf("message")) return PublishPieces(call, {*message});
   const std::string path = call.TextOf("file").value_or("-");
   if (!call.Has("whole")) return PublishLines(call, path);
-  CLI_ASSIGN_OR_RETURN(const std::string content, ReadWholeFile(path));
+  TIDINGS_ASSIGN_OR_RETURN(const std::string content, ReadWholeFile(path));
   return PublishPieces(call, {content});
 }
 

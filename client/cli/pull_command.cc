@@ -30,7 +30,7 @@ absl::Status PullUpTo(std::int64_t wanted, bool stop_when_empty, Subscriber& sub
                       DeliveryPrinter& printer, const Interruption& interruption,
                       std::future<absl::Status>& ack) {
   for (bool is_down = false; printer.written() < wanted;) {
-    CLI_RETURN_IF_ERROR(interruption.status());
+    TIDINGS_RETURN_IF_ERROR(interruption.status());
     const auto most = static_cast<int>(std::min(wanted - printer.written(), kLargestPull));
     auto pulled = subscriber.Pull({.max_messages = most, .wait = kPullWait});
     const bool was_down = std::exchange(is_down, absl::IsUnavailable(pulled.status()));
@@ -38,13 +38,13 @@ absl::Status PullUpTo(std::int64_t wanted, bool stop_when_empty, Subscriber& sub
       if (!was_down) Note("Waiting for the broker to come back.");
       continue;
     }
-    CLI_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries, std::move(pulled));
+    TIDINGS_ASSIGN_OR_RETURN(std::vector<Delivery> deliveries, std::move(pulled));
     // With ordering, an ack that is slow holds back the next messages.
     const bool ack_is_slow =
         ack.valid() && ack.wait_for(Milliseconds{0}) != std::future_status::ready;
-    CLI_RETURN_IF_ERROR(AwaitAck(ack));
+    TIDINGS_RETURN_IF_ERROR(AwaitAck(ack));
     if (!deliveries.empty()) {
-      CLI_RETURN_IF_ERROR(printer.Write(deliveries, ack));
+      TIDINGS_RETURN_IF_ERROR(printer.Write(deliveries, ack));
     } else if (stop_when_empty && !ack_is_slow) {
       break;
     }
@@ -67,7 +67,7 @@ absl::Status RunPull(const Invocation& call) {
       call.Has("all") ? std::numeric_limits<std::int64_t>::max() : count.value_or(1);
   std::future<absl::Status> ack;
   absl::Status status = PullUpTo(wanted, !count, subscriber, printer, interruption, ack);
-  CLI_RETURN_IF_ERROR(AwaitAck(ack));
+  TIDINGS_RETURN_IF_ERROR(AwaitAck(ack));
   progress.reset();
   if (status.ok() && printer.written() == 0) {
     const bool is_paused = call.admin().GetStatistics(call.operand()).value_or(Statistics()).paused;

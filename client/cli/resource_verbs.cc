@@ -75,11 +75,11 @@ absl::Status NothingToUpdate(const Invocation& call) {
 absl::Status DeleteEach(const Invocation& call, const Deletion& deletion) {
   for (const std::string& name : call.operands()) {
     if (!call.Has("force")) {
-      CLI_ASSIGN_OR_RETURN(const std::string stakes, deletion.stakes(name));
-      CLI_RETURN_IF_ERROR(Confirm(fmt::format("Delete {} {}{}?", deletion.noun, name, stakes)));
+      TIDINGS_ASSIGN_OR_RETURN(const std::string stakes, deletion.stakes(name));
+      TIDINGS_RETURN_IF_ERROR(Confirm(fmt::format("Delete {} {}{}?", deletion.noun, name, stakes)));
     }
-    CLI_RETURN_IF_ERROR((call.admin().*deletion.remove)(name));
-    CLI_RETURN_IF_ERROR(call.Report(fmt::format("Deleted {} {}.", deletion.noun, name), {}));
+    TIDINGS_RETURN_IF_ERROR((call.admin().*deletion.remove)(name));
+    TIDINGS_RETURN_IF_ERROR(call.Report(fmt::format("Deleted {} {}.", deletion.noun, name), {}));
   }
   return absl::OkStatus();
 }

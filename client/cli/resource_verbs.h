@@ -41,7 +41,7 @@ template <typename Resource, typename CellsOf>
 absl::Status ShowList(const Invocation& call, std::string_view noun,
                       const absl::StatusOr<std::vector<Resource>>& resources, Table table,
                       const CellsOf& cells_of) {
-  CLI_RETURN_IF_ERROR(resources.status());
+  TIDINGS_RETURN_IF_ERROR(resources.status());
   if (call.json()) return Print(JsonLineOf(*resources));
   std::vector<std::string> names;
   for (const Resource& resource : *resources) {
@@ -54,7 +54,7 @@ absl::Status ShowList(const Invocation& call, std::string_view noun,
 template <typename Resource>
 absl::Status ShowCreated(const Invocation& call, std::string_view noun,
                          const absl::StatusOr<Resource>& created) {
-  CLI_RETURN_IF_ERROR(created.status());
+  TIDINGS_RETURN_IF_ERROR(created.status());
   return call.Report(fmt::format("Created {} {}.", noun, call.ShortName(created->name)),
                      JsonOf(*created));
 }
@@ -65,7 +65,7 @@ absl::Status ShowUpdate(const Invocation& call, std::string_view noun, const Res
                         Resource after, const Update& update) {
   const bool dry_run = call.Has("dry-run");
   if (!dry_run) {
-    CLI_ASSIGN_OR_RETURN(after, update(after));
+    TIDINGS_ASSIGN_OR_RETURN(after, update(after));
   }
   if (call.json()) return Print(JsonOf(after).text() + "\n");
   return Print(fmt::format("{} {} {}.\n{}", dry_run ? "Would update" : "Updated", noun,

@@ -30,7 +30,7 @@ absl::StatusOr<Schema> DefinedSchema(const Invocation& call, std::optional<Schem
   if (!type) return Invalid("--type is missing; use avro or protocol-buffer");
   Schema schema{.name = call.operands().empty() ? "" : call.operand(), .type = *type};
   if (const auto path = call.TextOf("definition-file")) {
-    CLI_ASSIGN_OR_RETURN(schema.definition, ReadWholeFile(*path));
+    TIDINGS_ASSIGN_OR_RETURN(schema.definition, ReadWholeFile(*path));
     if (const absl::Status text = CheckIsText(schema.definition); !text.ok()) {
       return Invalid("{} {}", *path, MessageOf(text));
     }
@@ -44,7 +44,7 @@ absl::StatusOr<Schema> DefinedSchema(const Invocation& call, std::optional<Schem
 }
 
 absl::Status ShowRevision(const Invocation& call, const absl::StatusOr<Schema>& schema) {
-  CLI_RETURN_IF_ERROR(schema.status());
+  TIDINGS_RETURN_IF_ERROR(schema.status());
   return call.Report(
       fmt::format("Schema {} is now at revision {}.", call.operand(), schema->revision_id),
       JsonOf(*schema));
@@ -60,7 +60,7 @@ absl::Status ShowSchemas(const Invocation& call, const absl::StatusOr<std::vecto
 }
 
 absl::Status CreateSchema(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Schema schema, DefinedSchema(call, std::nullopt));
+  TIDINGS_ASSIGN_OR_RETURN(const Schema schema, DefinedSchema(call, std::nullopt));
   return ShowCreated(call, "schema", call.admin().CreateSchema(schema));
 }
 
@@ -73,7 +73,7 @@ absl::Status ListRevisions(const Invocation& call) {
 }
 
 absl::Status DescribeSchema(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Schema schema, call.admin().GetSchema(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Schema schema, call.admin().GetSchema(call.operand()));
   if (call.json()) return Print(JsonOf(schema).text() + "\n");
   std::string text = RenderDetails(DetailsOf(schema)) + "\n";
   const std::string definition = absl::StrReplaceAll(
@@ -85,8 +85,8 @@ absl::Status DescribeSchema(const Invocation& call) {
 }
 
 absl::Status CommitSchema(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Schema newest, call.admin().GetSchema(call.operand()));
-  CLI_ASSIGN_OR_RETURN(const Schema schema, DefinedSchema(call, newest.type));
+  TIDINGS_ASSIGN_OR_RETURN(const Schema newest, call.admin().GetSchema(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Schema schema, DefinedSchema(call, newest.type));
   return ShowRevision(call, call.admin().CommitSchema(schema));
 }
 
@@ -97,7 +97,7 @@ absl::Status RollbackSchema(const Invocation& call) {
 
 absl::Status DeleteSchemas(const Invocation& call) {
   const auto stakes = [&](const std::string& name) -> absl::StatusOr<std::string> {
-    CLI_ASSIGN_OR_RETURN(const auto revisions, call.admin().ListSchemaRevisions(name));
+    TIDINGS_ASSIGN_OR_RETURN(const auto revisions, call.admin().ListSchemaRevisions(name));
     return fmt::format(" and its {}, so that its topics refuse all messages",
                        Counted(std::ssize(revisions), "revision"));
   };
@@ -111,29 +111,29 @@ absl::Status DeleteRevision(const Invocation& call) {
   const std::string id = call.operand().substr(at + 1);
   const std::string what = fmt::format("revision {} of schema {}", id, name);
   if (!call.Has("force")) {
-    CLI_RETURN_IF_ERROR(call.admin().GetSchema(call.operand()).status());
-    CLI_RETURN_IF_ERROR(Confirm(fmt::format("Delete {}?", what)));
+    TIDINGS_RETURN_IF_ERROR(call.admin().GetSchema(call.operand()).status());
+    TIDINGS_RETURN_IF_ERROR(Confirm(fmt::format("Delete {}?", what)));
   }
-  CLI_RETURN_IF_ERROR(call.admin().DeleteSchemaRevision(name, id));
+  TIDINGS_RETURN_IF_ERROR(call.admin().DeleteSchemaRevision(name, id));
   return call.Report(fmt::format("Deleted {}.", what), {});
 }
 
 absl::Status ValidateWithSchema(const Invocation& call) {
   Schema schema{.name = call.TextOf("schema-name").value_or("")};
   if (schema.name.empty()) {
-    CLI_ASSIGN_OR_RETURN(schema, DefinedSchema(call, std::nullopt));
+    TIDINGS_ASSIGN_OR_RETURN(schema, DefinedSchema(call, std::nullopt));
   }
   if (!call.HasAny({"message", "message-file"})) {
     if (call.Has("schema-name")) return Invalid("--schema-name needs --message or --message-file");
-    CLI_RETURN_IF_ERROR(call.admin().ValidateSchema(schema));
+    TIDINGS_RETURN_IF_ERROR(call.admin().ValidateSchema(schema));
     return call.Report("The schema is valid.", {});
   }
   if (!call.Has("message-encoding")) return Invalid("a message needs --message-encoding");
   std::string data = call.TextOf("message").value_or("");
   if (const auto path = call.TextOf("message-file")) {
-    CLI_ASSIGN_OR_RETURN(data, ReadWholeFile(*path));
+    TIDINGS_ASSIGN_OR_RETURN(data, ReadWholeFile(*path));
   }
-  CLI_RETURN_IF_ERROR(call.admin().ValidateMessage(schema, data, EncodingOf(call)));
+  TIDINGS_RETURN_IF_ERROR(call.admin().ValidateMessage(schema, data, EncodingOf(call)));
   return call.Report("The message fits the schema.", {});
 }
 

@@ -23,12 +23,12 @@ absl::Status ListSnapshots(const Invocation& call) {
 }
 
 absl::Status DescribeSnapshot(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Snapshot snapshot, call.admin().GetSnapshot(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Snapshot snapshot, call.admin().GetSnapshot(call.operand()));
   return Print(call.json() ? JsonOf(snapshot).text() + "\n" : RenderDetails(DetailsOf(snapshot)));
 }
 
 absl::Status UpdateSnapshot(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Snapshot before, call.admin().GetSnapshot(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Snapshot before, call.admin().GetSnapshot(call.operand()));
   Snapshot after = before;
   if (!UpdateLabels(call, after.labels)) return NothingToUpdate(call);
   return ShowUpdate(call, "snapshot", before, after, [&](const Snapshot& snapshot) {
@@ -38,7 +38,7 @@ absl::Status UpdateSnapshot(const Invocation& call) {
 
 absl::Status DeleteSnapshots(const Invocation& call) {
   const auto stakes = [&](const std::string& name) -> absl::StatusOr<std::string> {
-    CLI_ASSIGN_OR_RETURN(const Snapshot snapshot, call.admin().GetSnapshot(name));
+    TIDINGS_ASSIGN_OR_RETURN(const Snapshot snapshot, call.admin().GetSnapshot(name));
     return " of topic " + call.ShortName(snapshot.topic);
   };
   return DeleteEach(call, {.noun = "snapshot", .stakes = stakes, .remove = &Admin::DeleteSnapshot});

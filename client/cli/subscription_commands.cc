@@ -21,7 +21,7 @@ absl::StatusOr<std::optional<Statistics>> StatisticsIfServed(const Invocation& c
 
 // Ends a question about dropping a subscription's messages.
 absl::StatusOr<std::string> BacklogAtStake(const Invocation& call, const std::string& name) {
-  CLI_ASSIGN_OR_RETURN(const auto statistics, StatisticsIfServed(call, name));
+  TIDINGS_ASSIGN_OR_RETURN(const auto statistics, StatisticsIfServed(call, name));
   if (!statistics) return " and drop its messages";
   if (statistics->backlog_messages == 0) return "";
   return " and drop its " + Counted(statistics->backlog_messages, "unacknowledged message");
@@ -47,8 +47,8 @@ absl::Status CreateSubscriptions(const Invocation& call) {
         .labels = call.PairsOf("labels"),
         .filter = call.TextOf("message-filter").value_or(""),
         .enable_message_ordering = call.OnOrOffOf("enable-message-ordering").value_or(false)};
-    CLI_RETURN_IF_ERROR(ApplySubscriptionFlags(call, subscription).status());
-    CLI_RETURN_IF_ERROR(
+    TIDINGS_RETURN_IF_ERROR(ApplySubscriptionFlags(call, subscription).status());
+    TIDINGS_RETURN_IF_ERROR(
         ShowCreated(call, "subscription", call.admin().CreateSubscription(subscription)));
   }
   return absl::OkStatus();
@@ -66,8 +66,8 @@ absl::Status ListSubscriptions(const Invocation& call) {
 }
 
 absl::Status DescribeSubscription(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const auto subscription, call.admin().GetSubscription(call.operand()));
-  CLI_ASSIGN_OR_RETURN(const auto statistics, StatisticsIfServed(call, subscription.name));
+  TIDINGS_ASSIGN_OR_RETURN(const auto subscription, call.admin().GetSubscription(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const auto statistics, StatisticsIfServed(call, subscription.name));
   JsonObject json = JsonOf(subscription);
   Details details = DetailsOf(subscription);
   if (statistics) {
@@ -79,9 +79,9 @@ absl::Status DescribeSubscription(const Invocation& call) {
 }
 
 absl::Status UpdateSubscription(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Subscription before, call.admin().GetSubscription(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Subscription before, call.admin().GetSubscription(call.operand()));
   Subscription after = before;
-  CLI_ASSIGN_OR_RETURN(const auto fields, ApplySubscriptionFlags(call, after));
+  TIDINGS_ASSIGN_OR_RETURN(const auto fields, ApplySubscriptionFlags(call, after));
   if (fields.empty()) return NothingToUpdate(call);
   return ShowUpdate(call, "subscription", before, after, [&](const Subscription& subscription) {
     return call.admin().UpdateSubscription(subscription, fields);
@@ -97,10 +97,11 @@ absl::Status DeleteSubscriptions(const Invocation& call) {
 absl::Status DetachSubscription(const Invocation& call) {
   const std::string& name = call.operand();
   if (!call.Has("force")) {
-    CLI_ASSIGN_OR_RETURN(const std::string stakes, BacklogAtStake(call, name));
-    CLI_RETURN_IF_ERROR(Confirm(fmt::format("Detach {} from its topic for good{}?", name, stakes)));
+    TIDINGS_ASSIGN_OR_RETURN(const std::string stakes, BacklogAtStake(call, name));
+    TIDINGS_RETURN_IF_ERROR(
+        Confirm(fmt::format("Detach {} from its topic for good{}?", name, stakes)));
   }
-  CLI_RETURN_IF_ERROR(call.admin().DetachSubscription(name));
+  TIDINGS_RETURN_IF_ERROR(call.admin().DetachSubscription(name));
   return call.Report(fmt::format("Detached {}.", name), {});
 }
 

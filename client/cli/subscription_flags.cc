@@ -149,10 +149,10 @@ absl::StatusOr<std::vector<SubscriptionField>> ApplySubscriptionFlags(const Invo
     fields.push_back(kExpirationTtl);
   }
   if (ApplyRetryFlags(call, subscription.retry_policy)) fields.push_back(kRetryPolicy);
-  CLI_ASSIGN_OR_RETURN(const bool names_dead_letters,
-                       ApplyDeadLetterFlags(call, subscription.dead_letter_policy));
+  TIDINGS_ASSIGN_OR_RETURN(const bool names_dead_letters,
+                           ApplyDeadLetterFlags(call, subscription.dead_letter_policy));
   if (names_dead_letters) fields.push_back(kDeadLetterPolicy);
-  CLI_ASSIGN_OR_RETURN(const bool names_push, ApplyPushFlags(call, subscription.push_config));
+  TIDINGS_ASSIGN_OR_RETURN(const bool names_push, ApplyPushFlags(call, subscription.push_config));
   if (names_push) fields.push_back(kPushConfig);
   return fields;
 }

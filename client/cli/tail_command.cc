@@ -15,11 +15,11 @@ absl::Status RunTail(const Invocation& call) {
                                   .enable_message_ordering = true};
   return WithTemporarySubscription(call.admin(), subscription, [&] {
     if (const auto since = call.TimeOf("since")) {
-      CLI_ASSIGN_OR_RETURN(const Topic topic, call.admin().GetTopic(call.operand()));
+      TIDINGS_ASSIGN_OR_RETURN(const Topic topic, call.admin().GetTopic(call.operand()));
       if (!topic.message_retention) {
         return Invalid("--since needs a topic with a --message-retention-duration");
       }
-      CLI_RETURN_IF_ERROR(call.admin().Seek(subscription.name, *since));
+      TIDINGS_RETURN_IF_ERROR(call.admin().Seek(subscription.name, *since));
     }
     Note(fmt::format("Watching {}. Ctrl-C stops.", call.operand()));
     Subscriber subscriber = call.client().MakeSubscriber(subscription.name);

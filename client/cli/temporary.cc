@@ -29,7 +29,7 @@ absl::Status WithTemporarySubscription(const Admin& admin, Subscription subscrip
   // The least that the API allows.
   subscription.message_retention = std::chrono::minutes{10};
   subscription.expiration_ttl = std::chrono::days{1};
-  CLI_RETURN_IF_ERROR(admin.CreateSubscription(subscription).status());
+  TIDINGS_RETURN_IF_ERROR(admin.CreateSubscription(subscription).status());
   absl::Status outcome = body();
   return AfterDeletion(std::move(outcome), admin.DeleteSubscription(subscription.name),
                        "subscription", subscription.name);
@@ -37,7 +37,7 @@ absl::Status WithTemporarySubscription(const Admin& admin, Subscription subscrip
 
 absl::Status WithTemporaryTopic(const Admin& admin, const std::string& name,
                                 const std::function<absl::Status()>& body) {
-  CLI_RETURN_IF_ERROR(admin.CreateTopic({.name = name}).status());
+  TIDINGS_RETURN_IF_ERROR(admin.CreateTopic({.name = name}).status());
   absl::Status outcome = body();
   return AfterDeletion(std::move(outcome), admin.DeleteTopic(name), "topic", name);
 }

@@ -27,7 +27,7 @@ class Sampler {
 
   // The largest backlog first.
   absl::StatusOr<std::vector<Activity>> Take() {
-    CLI_ASSIGN_OR_RETURN(const std::vector<Statistics> all, call_.admin().ListStatistics());
+    TIDINGS_ASSIGN_OR_RETURN(const std::vector<Statistics> all, call_.admin().ListStatistics());
     const auto now = std::chrono::steady_clock::now();
     const std::chrono::duration<double> elapsed = now - std::exchange(last_time_, now);
     const std::map<std::string, Statistics> before = std::exchange(last_, {});
@@ -125,17 +125,17 @@ absl::Status RunTop(const Invocation& call) {
   const Milliseconds interval = call.DurationOf("interval").value_or(std::chrono::seconds{1});
   if (interval < Milliseconds{100}) return Invalid("--interval is too short; use 100ms or more");
   if (const auto topic = call.TextOf("topic"))
-    CLI_RETURN_IF_ERROR(call.admin().GetTopic(*topic).status());
+    TIDINGS_RETURN_IF_ERROR(call.admin().GetTopic(*topic).status());
   Interruption interruption({.when_output_closes = true});
   Sampler sampler(call);
   absl::StatusOr<std::vector<Activity>> sample = sampler.Take();
-  CLI_RETURN_IF_ERROR(sample.status());
+  TIDINGS_RETURN_IF_ERROR(sample.status());
 
   if (OutputIsTerminal() && !call.HasAny({"json", "count"})) {
     const Screen screen(interruption);
     while (true) {  // It outlasts a restart of the broker.
-      CLI_RETURN_IF_ERROR(screen.Show(sample.ok() ? ActivityTable(call, *sample)
-                                                  : Printable(MessageOf(sample.status()))));
+      TIDINGS_RETURN_IF_ERROR(screen.Show(sample.ok() ? ActivityTable(call, *sample)
+                                                      : Printable(MessageOf(sample.status()))));
       if (!interruption.Sleep(interval)) return absl::OkStatus();
       sample = sampler.Take();
     }
@@ -143,10 +143,10 @@ absl::Status RunTop(const Invocation& call) {
   const std::int64_t count = call.CountOf("count").value_or(1);
   for (std::int64_t shown = 0; shown < count; ++shown) {
     if (!interruption.Sleep(interval)) return interruption.status();
-    CLI_ASSIGN_OR_RETURN(const std::vector<Activity> activities, sampler.Take());
-    CLI_RETURN_IF_ERROR(Print(call.json()
-                                  ? ActivityJson(activities)
-                                  : (shown > 0 ? "\n" : "") + ActivityTable(call, activities)));
+    TIDINGS_ASSIGN_OR_RETURN(const std::vector<Activity> activities, sampler.Take());
+    TIDINGS_RETURN_IF_ERROR(Print(call.json()
+                                      ? ActivityJson(activities)
+                                      : (shown > 0 ? "\n" : "") + ActivityTable(call, activities)));
   }
   return absl::OkStatus();
 }

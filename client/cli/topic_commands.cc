@@ -47,8 +47,8 @@ absl::StatusOr<std::vector<TopicField>> ApplyTopicFlags(const Invocation& call, 
 absl::Status CreateTopics(const Invocation& call) {
   for (const std::string& name : call.operands()) {
     Topic topic{.name = name, .labels = call.PairsOf("labels")};
-    CLI_RETURN_IF_ERROR(ApplyTopicFlags(call, topic).status());
-    CLI_RETURN_IF_ERROR(ShowCreated(call, "topic", call.admin().CreateTopic(topic)));
+    TIDINGS_RETURN_IF_ERROR(ApplyTopicFlags(call, topic).status());
+    TIDINGS_RETURN_IF_ERROR(ShowCreated(call, "topic", call.admin().CreateTopic(topic)));
   }
   return absl::OkStatus();
 }
@@ -66,7 +66,7 @@ absl::Status ListTopics(const Invocation& call) {
 }
 
 absl::Status DescribeTopic(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Topic topic, call.admin().GetTopic(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Topic topic, call.admin().GetTopic(call.operand()));
   if (call.json()) return Print(JsonOf(topic).text() + "\n");
   Details details = DetailsOf(topic);
   const auto add_names = [&](const char* heading, const std::vector<std::string>& names) {
@@ -74,17 +74,18 @@ absl::Status DescribeTopic(const Invocation& call) {
     for (std::size_t i = 1; i < names.size(); ++i)
       details.emplace_back("", call.ShortName(names[i]));
   };
-  CLI_ASSIGN_OR_RETURN(const auto subscriptions, call.admin().ListTopicSubscriptions(topic.name));
-  CLI_ASSIGN_OR_RETURN(const auto snapshots, call.admin().ListTopicSnapshots(topic.name));
+  TIDINGS_ASSIGN_OR_RETURN(const auto subscriptions,
+                           call.admin().ListTopicSubscriptions(topic.name));
+  TIDINGS_ASSIGN_OR_RETURN(const auto snapshots, call.admin().ListTopicSnapshots(topic.name));
   add_names("Subscriptions", subscriptions);
   add_names("Snapshots", snapshots);
   return Print(RenderDetails(details));
 }
 
 absl::Status UpdateTopic(const Invocation& call) {
-  CLI_ASSIGN_OR_RETURN(const Topic before, call.admin().GetTopic(call.operand()));
+  TIDINGS_ASSIGN_OR_RETURN(const Topic before, call.admin().GetTopic(call.operand()));
   Topic after = before;
-  CLI_ASSIGN_OR_RETURN(const auto fields, ApplyTopicFlags(call, after));
+  TIDINGS_ASSIGN_OR_RETURN(const auto fields, ApplyTopicFlags(call, after));
   if (fields.empty()) return NothingToUpdate(call);
   return ShowUpdate(call, "topic", before, after,
                     [&](const Topic& topic) { return call.admin().UpdateTopic(topic, fields); });
@@ -92,7 +93,7 @@ absl::Status UpdateTopic(const Invocation& call) {
 
 absl::Status DeleteTopics(const Invocation& call) {
   const auto stakes = [&](const std::string& name) -> absl::StatusOr<std::string> {
-    CLI_ASSIGN_OR_RETURN(const auto subscriptions, call.admin().ListTopicSubscriptions(name));
+    TIDINGS_ASSIGN_OR_RETURN(const auto subscriptions, call.admin().ListTopicSubscriptions(name));
     if (subscriptions.empty()) return "";
     return ", which feeds " + Counted(std::ssize(subscriptions), "subscription");
   };

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "client/src/event_loop.h"
-#include "client/src/text.h"
+#include "core/abseil.h"
 
 namespace tidings::inline client_v1 {
 namespace {

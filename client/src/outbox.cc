@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "client/src/protocol.h"
-#include "client/src/text.h"
+#include "core/abseil.h"
 
 namespace tidings::inline client_v1 {
 namespace {
