@@ -47,10 +47,10 @@ Instant PullStream::Advance(Instant now) {
   }
   const bool reading = desk_.WantsMore();
   stream_->SetReading(reading);
-  if (reading && !paused_) return WatchSilence(now);
-  // Silence says nothing while nobody listens.
-  heard_at_ = now;
-  pinged_ = false;
+  if (!reading || paused_) {  // Silence says nothing while nobody listens.
+    heard_at_ = now;
+    pinged_ = false;
+  }
   paused_ = !reading;
   return reading ? WatchSilence(now) : kNever;
 }

@@ -14,9 +14,7 @@ Delivery& Delivery::operator=(Delivery&& other) noexcept {
   return *this;
 }
 
-Delivery::~Delivery() {
-  if (core_) core_->desk().Return(Settlement::kNack, *leased_);
-}
+Delivery::~Delivery() { std::move(*this).Nack(); }
 
 const ReceivedMessage& Delivery::message() const { return leased_->message; }
 
