@@ -7,6 +7,8 @@
 
 namespace tidings {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 bool IsUtf8BySimd(std::string_view text);
 
 // Most strings in a message are short and ASCII, and setting up the vector code would cost more

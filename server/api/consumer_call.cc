@@ -32,7 +32,7 @@ void ConsumerCall::Finish(const absl::Status& status) {
 
 // Nobody will ever see these messages, so they need not wait out their deadline.
 void ConsumerCall::GiveBack(const Delivery& delivery) {
-  LeaseChange change{.deadline = Duration::zero(), .never_sent = true};
+  LeaseChange change{.deadline = Duration::zero(), .gives_back = true};
   for (const SelectedRun& run : delivery.grant.runs) change.runs.push_back(delivery.AckRunOf(run));
   std::ranges::sort(change.runs, {}, [](const AckRun& run) { return run.range.begin; });
   broker_.ChangeLeases(subscription_, std::move(change),

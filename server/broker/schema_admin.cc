@@ -1,8 +1,7 @@
 #include "server/broker/schema_admin.h"
 
-#include <google/protobuf/util/time_util.h>
-
 #include "server/resource/limits.h"
+#include "server/resource/timestamps.h"
 
 namespace tidings {
 namespace {
@@ -157,8 +156,7 @@ absl::Status SchemaAdmin::AddRevision(stored::Resource& resource, const Compiled
   revision.set_serial(schema.last_serial());
   revision.set_id(id);
   revision.set_definition(definition);
-  *revision.mutable_create_time() =
-      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(ToMicros(runtime_.now().wall));
+  *revision.mutable_create_time() = ToTimestamp(runtime_.now().wall);
   return absl::OkStatus();
 }
 

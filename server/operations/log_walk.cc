@@ -124,16 +124,20 @@ absl::StatusOr<Chooser> Chooser::From(const v1::Choice& choice) {
                            choice.message_ids_size(), kMaxChosenIds);
   }
   Chooser chooser;
-  if (!choice.filter().empty()) {
-    TIDINGS_ASSIGN_OR_RETURN(Filter filter, Filter::Parse(choice.filter()));
-    chooser.filters.push_back(std::move(filter));
-  }
+  TIDINGS_RETURN_IF_ERROR(chooser.AddFilter(choice.filter()));
   for (const std::string& text : choice.message_ids()) {
     if (!absl::SimpleAtoi(text, &chooser.ids.emplace_back()))
       return InvalidArgument("{} is no message id; those are numbers, as peek shows", Quoted(text));
   }
   std::ranges::sort(chooser.ids);
   return chooser;
+}
+
+absl::Status Chooser::AddFilter(std::string_view text) {
+  if (text.empty()) return absl::OkStatus();
+  TIDINGS_ASSIGN_OR_RETURN(Filter filter, Filter::Parse(text));
+  filters.push_back(std::move(filter));
+  return absl::OkStatus();
 }
 
 void Chooser::AddPendingFilterOf(const Subscription& subscription) {

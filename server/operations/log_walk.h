@@ -13,6 +13,9 @@ namespace tidings {
 struct Chooser {
   static absl::StatusOr<Chooser> From(const v1::Choice& choice);
 
+  // An empty text adds none.
+  absl::Status AddFilter(std::string_view text);
+
   // Adds the subscription's own filter, if its backlog has messages that it has yet to see.
   void AddPendingFilterOf(const Subscription& subscription);
 

@@ -28,10 +28,7 @@ class Peek : public std::enable_shared_from_this<Peek> {
     if (request.has_start_time() && page.after.empty()) {
       TIDINGS_ASSIGN_OR_RETURN(start_time_, ParseTimestamp(request.start_time(), "start_time"));
     }
-    if (request.filter().empty()) return absl::OkStatus();
-    TIDINGS_ASSIGN_OR_RETURN(Filter filter, Filter::Parse(request.filter()));
-    chooser_.filters.push_back(std::move(filter));
-    return absl::OkStatus();
+    return chooser_.AddFilter(request.filter());
   }
 
   void Start(Topic& topic, Respond<v1::PeekResponse> respond) {

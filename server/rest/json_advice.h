@@ -7,8 +7,8 @@
 
 namespace tidings::rest {
 
-// What would work, to follow an error of Protobuf's JSON parser about a `type`. It starts with ";
-// ", or is empty if the error says enough.
+// What would work, to follow an error of Protobuf's JSON parser about a `type`. It starts with a
+// semicolon, or is empty if the error says enough.
 std::string AdviceOn(const google::protobuf::Descriptor& type, std::string_view error);
 
 }  // namespace tidings::rest

@@ -124,7 +124,8 @@ absl::StatusOr<JsonStyle> TakeCommonParameters(Parameters& parameters) {
 absl::StatusOr<Bytes> DecodeRequest(const Binding& binding, const Target& target,
                                     std::string_view body) {
   const protobuf::Descriptor& type = *binding.method->input_type();
-  body = FromAbsl(absl::StripAsciiWhitespace(absl::StripPrefix(ToAbsl(body), "\xEF\xBB\xBF")));
+  body =
+      FromAbsl(absl::StripAsciiWhitespace(absl::StripPrefix(ToAbsl(body), ToAbsl(kByteOrderMark))));
   if (&type == google::pubsub::v1::PublishRequest::descriptor() && target.parameters.empty()) {
     if (std::optional<Bytes> plain = DecodePlainPublish(target.name, body))
       return *std::move(plain);

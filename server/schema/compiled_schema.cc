@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "core/utf8.h"
 #include "server/schema/avro_binary.h"
 #include "server/schema/avro_compatibility.h"
 #include "server/schema/avro_json.h"
@@ -74,7 +75,6 @@ absl::StatusOr<std::shared_ptr<const CompiledSchema>> CompiledSchema::Compile(
     return InvalidArgument("definition has {} bytes; use at most {}", definition.size(),
                            kMaxSchemaDefinitionBytes);
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (definition.starts_with(kByteOrderMark)) definition.remove_prefix(kByteOrderMark.size());
 
   if (type == SchemaType::kAvro) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "core/utf8.h"
+
 namespace tidings {
 namespace {
 
@@ -65,7 +67,7 @@ std::string_view DescribeJsonKind(JsonKind kind) {
 bool JsonDocument::Parse(std::string_view text, Misfit& misfit) {
   if (text.empty()) return misfit.Because("is empty, which is not valid JSON");
 
-  if (text.starts_with("\xEF\xBB\xBF"))
+  if (text.starts_with(kByteOrderMark))
     return misfit.Because("starts with a byte order mark, which is not valid JSON");
 
   thread_local simdjson::dom::parser shared_parser;

@@ -66,7 +66,7 @@ void Feed::Flush() {
     std::vector<AckRun>& runs = settled_.at(static_cast<std::size_t>(outcome));
     if (runs.empty()) continue;
     LeaseChange change{.runs = Joined(std::exchange(runs, {})),
-                       .never_sent = outcome == Outcome::kUnsent};
+                       .gives_back = outcome == Outcome::kUnsent};
     if (outcome != Outcome::kAck) change.deadline = Duration::zero();
     ++unanswered_;
     // It fails only if the leases are gone: with the subscription, or with the topic's memory.

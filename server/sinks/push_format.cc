@@ -8,6 +8,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "server/resource/labels.h"
+#include "server/resource/timestamps.h"
 #include "server/sinks/header_guard.h"
 
 namespace tidings {
@@ -116,7 +117,7 @@ std::vector<net::HttpHeader> PushFormat::MetadataHeaders(const SinkMessage& mess
 const std::string& PushFormat::TextOf(WallTime time) {
   using google::protobuf::util::TimeUtil;
   if (std::exchange(last_time_, time) != time)
-    last_time_text_ = TimeUtil::ToString(TimeUtil::MicrosecondsToTimestamp(ToMicros(time)));
+    last_time_text_ = TimeUtil::ToString(ToTimestamp(time));
   return last_time_text_;
 }
 

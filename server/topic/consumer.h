@@ -40,7 +40,7 @@ struct Consumer {
 struct LeaseChange {
   std::vector<AckRun> runs;          // In order of sequence.
   std::optional<Duration> deadline;  // Nothing means an ack.
-  bool never_sent = false;  // With a zero deadline: nobody tried them, so this was no attempt.
+  bool gives_back = false;  // With a zero deadline: nobody tried them, so this was no attempt.
 };
 
 using LeaseChangeReply = Reply<absl::StatusOr<std::vector<Refusal>>>;

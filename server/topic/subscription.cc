@@ -28,7 +28,7 @@ const absl::Status& RefusalOf(const Consumer& consumer, const SubscriptionSettin
 }
 
 std::vector<Refusal> Apply(const LeaseChange& change, Ledger& ledger, Instant now) {
-  if (change.never_sent) return GiveBack(ledger, change.runs, now);
+  if (change.gives_back) return GiveBack(ledger, change.runs, now);
   if (change.deadline) return ModifyDeadline(ledger, change.runs, *change.deadline, now);
   return Acknowledge(ledger, change.runs, now);
 }

@@ -1,9 +1,5 @@
-# The fixture that starts a daemon, which the tests of the command share.
-add_library(tidings_test_daemon STATIC support/daemon.cc)
-target_link_libraries(tidings_test_daemon PUBLIC tidings_options Tidings::client Catch2::Catch2)
-
-tidings_test(client tidings_test_daemon)
-target_sources(client_test PRIVATE support/scene.cc)
+tidings_test(client Tidings::client)
+target_sources(client_test PRIVATE support/daemon.cc support/scene.cc)
 # Alone, each file would spend most of its time on the same headers. No test times the code.
 set_target_properties(client_test PROPERTIES UNITY_BUILD ON)
 target_compile_options(client_test PRIVATE -O0)

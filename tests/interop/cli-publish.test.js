@@ -1,14 +1,14 @@
 // tidings publish.
 import assert from 'node:assert/strict';
 
-import { cliTest, linesOf } from './support/cli.js';
+import { cliTest, jsonLinesOf } from './support/cli.js';
 import { numbered, textsOf } from './support/messages.js';
 import { AVRO_ORDER, JSON_ORDER } from './support/schemas.js';
 
 // The data that is waiting, oldest first.
 async function waiting(cli) {
-  const lines = linesOf(await cli.ok('peek orders --all --json'));
-  return lines.map((line) => Buffer.from(JSON.parse(line).data, 'base64'));
+  const messages = jsonLinesOf(await cli.ok('peek orders --all --json'));
+  return messages.map(({ data }) => Buffer.from(data, 'base64'));
 }
 
 async function takeTexts(cli) {

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include "server/resource/timestamps.h"
 #include "tests/simulation/configs.h"
 
 namespace tidings::simulation {
@@ -205,7 +206,7 @@ void Administrator::SeekToTime(KnownSubscription& subscription, pubsub::SeekRequ
   const Duration offset(stage_.random.OneOf({0, 0, 1}));
   const WallTime time =
       (number < messages.size() ? messages[number].time : stage_.circumstances.now) + offset;
-  *request.mutable_time() = TimeUtil::MicrosecondsToTimestamp(ToMicros(time));
+  *request.mutable_time() = ToTimestamp(time);
   stage_.broker().Seek(
       request, stage_.Expect(fmt::format("seek {} to {} the time of #{}", subscription.model.name(),
                                          offset.count() > 0 ? "just after" : "just", number),

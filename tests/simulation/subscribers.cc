@@ -186,7 +186,7 @@ void Subscribers::Send(KnownSubscription& subscription, LeaseAction action,
     call.tickets.push_back(id.ticket);
     ack_ids.push_back(id.ack_id);
   }
-  LeaseChange change{.runs = RunsOf(ack_ids), .never_sent = action == LeaseAction::kGiveBack};
+  LeaseChange change{.runs = RunsOf(ack_ids), .gives_back = action == LeaseAction::kGiveBack};
   if (action != LeaseAction::kAck) change.deadline = call.extension;
 
   std::string text = fmt::format("{} on {}", kVerbs.at(static_cast<std::size_t>(action)),

@@ -1,9 +1,10 @@
 #include "tests/simulation/stories/scene.h"
 
 #include <google/protobuf/text_format.h>
-#include <google/protobuf/util/time_util.h>
 #include <spdlog/sinks/ostream_sink.h>
 #include <spdlog/spdlog.h>
+
+#include "server/resource/timestamps.h"
 
 namespace tidings::simulation {
 namespace {
@@ -124,8 +125,7 @@ absl::StatusOr<pubsub::Snapshot> Scene::CreateSnapshot(const std::string& id,
 
 absl::Status Scene::Seek(const std::string& id, WallTime time) {
   pubsub::SeekRequest request;
-  *request.mutable_time() =
-      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(ToMicros(time));
+  *request.mutable_time() = ToTimestamp(time);
   return Seek(id, std::move(request));
 }
 
