@@ -45,6 +45,13 @@ class MemoryBudget {
   ByteBudget walks;         // Peeks, redrives and the like.
   ByteBudget waiting_room;  // For what has arrived of requests that wait for those.
 
+  // In a cluster. Brokers wait for each other, so what one forwards never shares a budget with what
+  // it has from clients, and nor does what they ask of each other meanwhile.
+  ByteBudget forwarded_publishes;
+  ByteBudget forwarded_others;
+  ByteBudget peer_requests;
+  ByteBudget relayed_responses;
+
   // Messages, from their lease until they are written.
   ByteBudget deliveries;           // And dead letters.
   ByteBudget unproven_deliveries;  // Of subscriptions on which nobody has acked of late.

@@ -3,7 +3,7 @@
 
 file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
 if(NOT TIDINGS_BUILD_SERVER)
-  list(FILTER protos EXCLUDE REGEX "^grpc/|/(stored|destinations)\\.proto$")
+  list(FILTER protos EXCLUDE REGEX "^grpc/|/(stored|destinations|peer)\\.proto$")
 endif()
 foreach(proto IN LISTS protos)
   cmake_path(REMOVE_EXTENSION proto OUTPUT_VARIABLE stem)

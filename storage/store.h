@@ -107,6 +107,7 @@ class CatalogFollower {
 };
 
 class Backups;
+class Roster;
 
 class Store {
  public:
@@ -115,7 +116,8 @@ class Store {
   // Call once, before any commit. `follower` must outlive all commits.
   virtual absl::Status FollowCatalog(CatalogFollower& follower) = 0;
 
-  // Answers once the commits of earlier handles are settled. A new partition is empty.
+  // Answers once the commits of earlier handles are settled, and the follower has heard of them. A
+  // new partition is empty.
   virtual void Open(PartitionId id, Callback<absl::StatusOr<std::unique_ptr<Partition>>> done) = 0;
 
   // Reserves `count` consecutive numbers that the store never gave out, none below `at_least`, and
@@ -134,6 +136,9 @@ class Store {
 
   // Null unless it has been told where to keep them.
   virtual Backups* backups() { return nullptr; }
+
+  // Null unless several brokers can share it.
+  virtual Roster* roster() { return nullptr; }
 };
 
 }  // namespace tidings

@@ -91,7 +91,7 @@ void Broker::Start(Callback<absl::Status> done) {
   if (absl::Status followed = services_.store.FollowCatalog(catalog_); !followed.ok())
     return done(std::move(followed));
   catalog_.WatchResets([this] { hosts_.ReloadAll(); });
-  ids_.Start([this, done = std::move(done)](const absl::Status& status) mutable {
+  ids_.Renew([this, done = std::move(done)](const absl::Status& status) mutable {
     if (status.ok()) hosts_.LoadAll();
     done(status);
   });

@@ -158,7 +158,7 @@ absl::Status TakeResults(const TransformItems& results, Publication& publication
     }
     // The publisher's id counts whatever becomes of its attribute, or else one that was added.
     const std::string_view message = results[position].message.view();
-    if (ScannedMessage scanned; !dedup_id && !publication.is_dead_letters &&
+    if (ScannedMessage scanned; !dedup_id && !publication.dead_letters_of &&
                                 ScanMessage(message, scanned).ok() && !scanned.dedup_id.empty()) {
       dedup_id = HashOfDedupId(scanned.dedup_id);
     }

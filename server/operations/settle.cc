@@ -49,7 +49,7 @@ void MoveToDeadLetters(Topic& topic, const Subscription& subscription,
                        std::vector<SelectedRun> runs, const Settled& settled, Proceed proceed) {
   TopicContext& context = topic.context();
   const std::string& target = subscription.settings().dead_letter_topic;
-  Publication publication = AsDeadLetters(runs, subscription.settings().name);
+  Publication publication = AsDeadLetters(runs, subscription.id(), subscription.settings().name);
   publication.inherited_key = context.custody.KeyForCopies();
   auto conclude =
       [&topic, id = subscription.id(), target, runs = std::move(runs), settled,

@@ -72,6 +72,8 @@ using HandlerFactory = std::function<std::shared_ptr<CallHandler>(std::shared_pt
 struct Visitor {
   std::string_view authorization;
   std::string_view peer;  // Its address.
+  // The address of its own client, if it says that it forwards the call. Anyone can say so.
+  std::string_view on_behalf_of;
 };
 
 struct Route {

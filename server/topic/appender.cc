@@ -187,7 +187,7 @@ std::vector<MessageId> Appender::AssignIds(Publication& publication, bool dedupl
   const MessageId first_id = next_id;
   std::vector<MessageId> ids(count);
   const bool needs_a_match =
-      publication.is_dead_letters && !retention_.keeps_messages() && !members_.AnyTakesEverything();
+      publication.dead_letters_of && !retention_.keeps_messages() && !members_.AnyTakesEverything();
   if (!needs_a_match && (!deduplicates || publication.dedup_ids.empty())) {
     std::iota(ids.begin(), ids.end(), first_id);
     next_id += count;

@@ -43,8 +43,8 @@ Publication PublicationBuilder::Take() {
   return {Bytes(std::exchange(payload_, {})), std::exchange(layout_, {})};
 }
 
-Publication AsDeadLetters(std::span<const SelectedRun> runs, std::string_view subscription,
-                          const RangeMap<FailureCause>& causes) {
+Publication AsDeadLetters(std::span<const SelectedRun> runs, SubscriptionId id,
+                          std::string_view subscription, const RangeMap<FailureCause>& causes) {
   const std::string_view project = ProjectOf(subscription);
   PublicationBuilder builder;
   for (const SelectedRun& run : runs) {
@@ -67,7 +67,7 @@ Publication AsDeadLetters(std::span<const SelectedRun> runs, std::string_view su
     }
   }
   Publication publication = builder.Take();
-  publication.is_dead_letters = true;
+  publication.dead_letters_of = id;
   return publication;
 }
 

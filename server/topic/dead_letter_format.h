@@ -28,8 +28,8 @@ class PublicationBuilder {
 
 // Adds the attributes that say which subscription gave the messages up, after how many tries, and
 // for those in `causes` why.
-Publication AsDeadLetters(std::span<const SelectedRun> runs, std::string_view subscription,
-                          const RangeMap<FailureCause>& causes = {});
+Publication AsDeadLetters(std::span<const SelectedRun> runs, SubscriptionId id,
+                          std::string_view subscription, const RangeMap<FailureCause>& causes = {});
 
 // Takes those attributes off again, and returns the subscription's name. That is empty if the
 // message is no dead letter. Any publisher can forge it.

@@ -8,10 +8,11 @@
 
 namespace tidings {
 
-DeadLetterMover::DeadLetterMover(TopicContext& context, const SubscriptionSettings& settings,
-                                 Ledger& ledger, LogView& log,
+DeadLetterMover::DeadLetterMover(TopicContext& context, SubscriptionId id,
+                                 const SubscriptionSettings& settings, Ledger& ledger, LogView& log,
                                  std::function<void()> on_ledger_change)
     : context_(context),
+      id_(id),
       settings_(settings),
       ledger_(ledger),
       log_(log),
@@ -40,7 +41,7 @@ void DeadLetterMover::Run() {
     return;
   }
   busy_ = true;
-  Publication publication = AsDeadLetters(runs, settings_.name, causes_);
+  Publication publication = AsDeadLetters(runs, id_, settings_.name, causes_);
   publication.inherited_key = context_.custody.KeyForCopies();
   for (SelectedRun& run : runs) run.batch = {};
   Reservation memory = turn_.Take(budget, publication.payload.size());

@@ -14,8 +14,8 @@ namespace tidings {
 // that is confirmed. So a crash in between can duplicate one, but cannot lose it.
 class DeadLetterMover {
  public:
-  DeadLetterMover(TopicContext& context, const SubscriptionSettings& settings, Ledger& ledger,
-                  LogView& log, std::function<void()> on_ledger_change);
+  DeadLetterMover(TopicContext& context, SubscriptionId id, const SubscriptionSettings& settings,
+                  Ledger& ledger, LogView& log, std::function<void()> on_ledger_change);
 
   // Starts a move, unless one is under way or nothing waits.
   void Run();
@@ -29,6 +29,7 @@ class DeadLetterMover {
   void Conclude(const SelectedRun& run, SequenceRange part, bool moved);
 
   TopicContext& context_;
+  const SubscriptionId id_;
   const SubscriptionSettings& settings_;
   Ledger& ledger_;
   LogView& log_;

@@ -7,7 +7,10 @@ constexpr std::uint64_t kIdsPerBlock = 1 << 26;
 
 }  // namespace
 
-void IdPool::Start(Callback<absl::Status> done) { Reserve(std::move(done)); }
+bool IdPool::IsPast(std::uint64_t id) {
+  const std::lock_guard lock(mutex_);
+  return next_ > id;
+}
 
 std::optional<std::uint64_t> IdPool::Take(std::uint64_t count) {
   std::unique_lock lock(mutex_);
@@ -15,12 +18,12 @@ std::optional<std::uint64_t> IdPool::Take(std::uint64_t count) {
   if (end_ - next_ >= count) first = std::exchange(next_, next_ + count);
   if (end_ - next_ < kIdsPerBlock / 2 && !std::exchange(reserving_, true)) {
     lock.unlock();
-    Reserve([](const absl::Status&) {});  // After a failure the next call tries again.
+    Renew([](const absl::Status&) {});  // After a failure the next call tries again.
   }
   return first;
 }
 
-void IdPool::Reserve(Callback<absl::Status> done) {
+void IdPool::Renew(Callback<absl::Status> done) {
   const auto at_least =
       static_cast<std::uint64_t>(std::max<std::int64_t>(1, ToMicros(runtime_.now().wall)));
   store_.ReserveIds(
@@ -29,7 +32,7 @@ void IdPool::Reserve(Callback<absl::Status> done) {
         {
           const std::lock_guard lock(mutex_);
           reserving_ = false;
-          if (first.ok()) {
+          if (first.ok() && *first >= end_) {  // Answers may overtake each other.
             next_ = *first;
             end_ = *first + kIdsPerBlock;
           }

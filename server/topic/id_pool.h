@@ -16,15 +16,17 @@ class IdPool {
  public:
   IdPool(Store& store, const Runtime& runtime) : store_(store), runtime_(runtime) {}
 
-  // Reserves the first block.
-  void Start(Callback<absl::Status> done);
+  // Starts on a new block, so that later ids are above all that any broker has given out so far.
+  // Call it once before Take().
+  void Renew(Callback<absl::Status> done);
+
+  // Whether all ids from now on are above this one.
+  bool IsPast(std::uint64_t id);
 
   // Returns the first of `count` consecutive ids. Fails only while the store does.
   std::optional<std::uint64_t> Take(std::uint64_t count);
 
  private:
-  void Reserve(Callback<absl::Status> done);
-
   Store& store_;
   const Runtime& runtime_;
   std::mutex mutex_;

@@ -38,8 +38,9 @@ struct Publication {
   Bytes payload;
   PayloadLayout layout;
   std::vector<DedupId> dedup_ids;  // In order of position.
-  // A message that nothing would retain is then not stored, and gets the id kNotStored.
-  bool is_dead_letters = false;
+  // For dead letters: the subscription that gives them up. One that nothing would retain is not
+  // stored, and gets the id kNotStored.
+  std::optional<SubscriptionId> dead_letters_of;
   std::optional<RequestNumber> number;      // With one, there may be no messages.
   std::optional<SubscriptionId> addressee;  // The only subscription that is to get them.
   // For copies of sealed messages: the key to seal them with in a topic that names none.

@@ -65,7 +65,7 @@ Subscription::Subscription(TopicContext& context, SubscriptionId id, Subscriptio
       ledger_(settings_.policy, context.log.next()),
       reader_(context, ledger_.holdings.backlog(),
               [this](const absl::Status& status) { OnFetched(status); }),
-      mover_(context, settings_, ledger_, reader_, [this] { OnLedgerChange(); }),
+      mover_(context, id, settings_, ledger_, reader_, [this] { OnLedgerChange(); }),
       idle_watch_(
           context, static_cast<std::uint64_t>(id),
           [this] {
