@@ -77,6 +77,15 @@ export class Daemon {
     assert.equal(await this.ended(), 'SIGKILL', this.#report('died by itself'));
   }
 
+  // It stands still, with its connections open, until resume().
+  pause() {
+    this.#child.kill('SIGSTOP');
+  }
+
+  resume() {
+    this.#child.kill('SIGCONT');
+  }
+
   stop(signal = 'SIGTERM') {
     return this.#endWith(signal, 0);
   }
@@ -93,6 +102,7 @@ export class Daemon {
   async #endWith(signal, expected) {
     assert.equal(this.#ending, undefined, this.#report(`died by itself (${this.#ending})`));
     this.#child.kill(signal);
+    this.resume();
     const ending = await this.ended();
     assert.equal(ending, expected, this.#report(`answered ${signal} by ending with ${ending}`));
   }

@@ -77,9 +77,12 @@ const sending = (headers) => (options, next) =>
 export class LoginBroker extends Broker {
   admin; // The holder of the admin key.
 
-  async start(flags = []) {
+  async start(flags = [], environment = {}) {
     writeFileSync(path.join(this.scope.folder, 'admin.pub'), ADMIN_PUBLIC_KEY);
-    await super.start(['--admin-key', 'admin.pub', '--audit-log', 'audit.log', ...flags]);
+    await super.start(
+      ['--admin-key', 'admin.pub', '--audit-log', 'audit.log', ...flags],
+      environment,
+    );
     this.admin?.reconnect();
     this.admin ??= this.callerWith(await signedToken(ADMIN_KEY));
   }
