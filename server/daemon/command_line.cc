@@ -4,7 +4,9 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <map>
 
 #include "core/paths.h"
 #include "server/daemon/settings_file.h"
@@ -80,19 +82,55 @@ absl::Status CheckBackupDirectory(const Settings& settings) {
       Quoted(path));
 }
 
+// Where a setting was given. A later one beats an earlier one.
+enum class Source : std::uint8_t { kFile, kVariable, kFlag };
+
+absl::Status CheckClusterSettings(const Settings& settings,
+                                  std::map<std::string_view, Source> sources) {
+  const auto is_given = [&](std::string_view name) {
+    return settings.given.contains(name) && !settings.given.at(name).empty();
+  };
+  if (!settings.is_clustered()) {
+    for (const std::string_view name : {"blob-store", "peer-listen", "advertise-host", "lease"}) {
+      if (is_given(name))
+        return InvalidArgument("--{} is for a cluster; give --store too, or leave it out", name);
+    }
+    return absl::OkStatus();
+  }
+  if (settings.dev)
+    return InvalidArgument("--dev keeps all in memory, so it cannot use --store; leave out one");
+  if (!settings.backup_dir.empty()) {
+    return InvalidArgument(
+        "with --store, backups are PostgreSQL's job; leave out --backup-dir, and back the database "
+        "up");
+  }
+  // The package's and the image's files name a directory, which a variable or a flag may replace.
+  if (!is_given("data-dir") || sources["data-dir"] < sources["store"]) return absl::OkStatus();
+  return InvalidArgument(
+      "a broker with --store uses no data directory; leave out {}, and bring any data along with "
+      "tidingsd migrate",
+      sources["data-dir"] == Source::kFlag       ? "--data-dir"
+      : sources["data-dir"] == Source::kVariable ? "TIDINGS_DATA_DIR"
+                                                 : "data-dir in the --config file");
+}
+
 absl::StatusOr<Settings> GatherSettings(const CLI::App& app, const std::string& file) {
   Settings settings = DefaultSettings();
   if (!file.empty()) TIDINGS_RETURN_IF_ERROR(ApplySettingsFile(file, settings));
+  std::map<std::string_view, Source> sources;
   for (const Setting& setting : SettingsTable()) {
     const std::string flag = FlagOf(setting);
     const char* variable =
         std::getenv(setting.variable().c_str());  // NOLINT(concurrency-mt-unsafe): no threads yet.
     if (const CLI::Option* option = app.get_option(flag); option->count() > 0) {
       TIDINGS_RETURN_IF_ERROR(ApplySetting(setting, option->results().back(), flag, settings));
+      sources[setting.name] = Source::kFlag;
     } else if (variable != nullptr && *variable != '\0') {
       TIDINGS_RETURN_IF_ERROR(ApplySetting(setting, variable, setting.variable(), settings));
+      sources[setting.name] = Source::kVariable;
     }
   }
+  TIDINGS_RETURN_IF_ERROR(CheckClusterSettings(settings, std::move(sources)));
   // Somebody who names a directory expects their messages to last.
   if (settings.dev && settings.data_dir != DefaultSettings().data_dir) {
     return InvalidArgument(
@@ -136,7 +174,7 @@ absl::StatusOr<std::optional<Invocation>> ReadCommandLine(int argc, const char* 
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    return InvalidArgument("{}; see tidingsd --help", error.what());
+    return InvalidArgument("{}; see tidingsd --help", WithoutPassword(error.what()));
   }
   if (reference->count() > 0) {
     fmt::print("{}", SettingsReference());

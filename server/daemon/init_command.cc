@@ -111,6 +111,7 @@ std::map<std::string_view, std::string> ValuesToSave(const Settings& settings, c
                  {"audit-log", "audit.log"},
                  {"keyring", "keyring.yaml"},
                  {"oidc-issuer", "https://" + AuthorityOf(hosts, settings.port)}});
+  if (settings.is_clustered()) values.erase("data-dir");
   for (const Setting& setting : SettingsTable()) {
     if (!values.contains(setting.name)) continue;
     std::string& value = values[setting.name];

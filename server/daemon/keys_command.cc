@@ -36,6 +36,7 @@ auto Editing(KeyringEdit edit, IfNoKeyring if_none = IfNoKeyring::kFail) {
       return absl::OkStatus();
     }));
     fmt::print("{}\n", report);
+    if (settings.is_clustered()) fmt::print("Give every broker of the cluster this keyring now.\n");
     return absl::OkStatus();
   };
 }
@@ -125,7 +126,7 @@ std::vector<Subcommand> KeysCommands() {
 }
 
 absl::Status CheckPlaceOfKeyring(const Settings& settings) {
-  if (settings.keyring.empty()) return absl::OkStatus();
+  if (settings.keyring.empty() || settings.is_clustered()) return absl::OkStatus();
   TIDINGS_RETURN_IF_ERROR(
       CheckKeyringOutside(settings.keyring, settings.data_dir, "data directory"));
   if (settings.backup_dir.empty()) return absl::OkStatus();

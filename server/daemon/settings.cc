@@ -12,8 +12,10 @@
 #include "core/check.h"
 #include "core/memory_budget.h"
 #include "net/outbound_guard.h"
+#include "net/postgres/connection.h"
 #include "server/resource/durations.h"
 #include "server/resource/topic_config.h"
+#include "server/tls/authority.h"
 
 namespace tidings {
 namespace {
@@ -25,10 +27,13 @@ absl::Status CheckNoTilde(const std::string& path) {
 
 absl::Status SetDataDir(const std::string& value, Settings& settings) {
   settings.data_dir = value;
+  if (value.find("://") != std::string::npos)
+    return InvalidArgument("name a directory, or give a postgres:// URL to --store");
   return value.empty() ? InvalidArgument("name a directory") : CheckNoTilde(value);
 }
 
-absl::Status SetListen(const std::string& value, Settings& settings) {
+template <std::string Settings::* Host, std::uint16_t Settings::* Port>
+absl::Status SetAddress(const std::string& value, Settings& settings) {
   const std::size_t colon = value.rfind(':');
   std::uint32_t port = 0;
   if (colon == 0 || colon == std::string::npos || value.find('/') != std::string::npos ||
@@ -36,9 +41,37 @@ absl::Status SetListen(const std::string& value, Settings& settings) {
     return InvalidArgument("use HOST:PORT, such as 127.0.0.1:8085 or [::1]:8085");
   }
   const bool bracketed = value.front() == '[' && value[colon - 1] == ']';
-  settings.host = bracketed ? value.substr(1, colon - 2) : value.substr(0, colon);
-  settings.port = static_cast<std::uint16_t>(port);
+  settings.*Host = bracketed ? value.substr(1, colon - 2) : value.substr(0, colon);
+  settings.*Port = static_cast<std::uint16_t>(port);
   return absl::OkStatus();
+}
+
+absl::Status SetPeerListen(const std::string& value, Settings& settings) {
+  settings.peer_host.clear();
+  settings.peer_port = 0;
+  if (value.empty()) return absl::OkStatus();
+  return SetAddress<&Settings::peer_host, &Settings::peer_port>(value, settings);
+}
+
+absl::Status SetAdvertiseHost(const std::string& value, Settings& settings) {
+  settings.advertise_host.clear();
+  if (value.empty()) return absl::OkStatus();
+  if (value.starts_with('*')) return InvalidArgument("use this broker's own name or address");
+  TIDINGS_ASSIGN_OR_RETURN(settings.advertise_host, tls::CanonicalHost(value));
+  return absl::OkStatus();
+}
+
+absl::Status SetLease(const std::string& value, Settings& settings) {
+  settings.lease = ParseShortDuration(value).value_or(std::chrono::seconds(0));
+  const bool valid =
+      settings.lease >= std::chrono::seconds(1) && settings.lease <= std::chrono::seconds(60);
+  return valid ? absl::OkStatus() : InvalidArgument("use a time from 1s to 60s");
+}
+
+template <std::string Settings::* Url, absl::Status (*Check)(const std::string&)>
+absl::Status SetUrl(const std::string& value, Settings& settings) {
+  settings.*Url = value;
+  return value.empty() ? absl::OkStatus() : Check(value);
 }
 
 template <bool Settings::* Switch>
@@ -151,7 +184,7 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The buckets, datasets and models that exports and inference transforms may use, in YAML.",
      SetPath<&Settings::destinations>},
     {"listen", "HOST:PORT", "127.0.0.1:8085", "The address to serve on. Port 0 picks a free port.",
-     SetListen},
+     SetAddress<&Settings::host, &Settings::port>},
     {"tls-cert", "FILE", "",
      "Serve only TLS, with this PEM certificate and its chain. It is read again when it changes.",
      SetPath<&Settings::tls_cert>},
@@ -188,6 +221,23 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The issuer of push tokens: a URL at which endpoints reach this broker. Without one, "
      "the address that it serves on.",
      SetOidcIssuer},
+    {"store", "URL", "",
+     "A postgres:// URL, in place of a data directory. All brokers on one store are a cluster.",
+     SetUrl<&Settings::store, CheckStoreUrl>},
+    {"blob-store", "URL", "",
+     "Where a cluster keeps large commits, as s3://BUCKET/PREFIX?endpoint=URL&region=NAME. Without "
+     "one, in PostgreSQL.",
+     SetUrl<&Settings::blob_store, CheckBlobStoreUrl>},
+    {"peer-listen", "HOST:PORT", "",
+     "The address that serves the other brokers. Without one, the host of --listen and a free "
+     "port.",
+     SetPeerListen},
+    {"advertise-host", "HOST", "",
+     "How the other brokers reach this one. Without one, the host of --peer-listen or, for a "
+     "wildcard, the address of this machine's name.",
+     SetAdvertiseHost},
+    {"lease", "TIME", "3s",
+     "How long a broker may be silent before the others take its topics; 1s to 60s.", SetLease},
 });
 
 }  // namespace
@@ -209,8 +259,33 @@ absl::Status ApplySetting(const Setting& setting, const std::string& value, std:
                           Settings& settings) {
   settings.given[setting.name] = value;
   const absl::Status status = setting.set(value, settings);
-  return status.ok() ? status
-                     : InvalidArgument("{} is {}; {}", source, Quoted(value), MessageOf(status));
+  if (status.ok()) return status;
+  if (setting.name.ends_with("store"))
+    return InvalidArgument("{} is not valid; {}", source, MessageOf(status));
+  return InvalidArgument("{} is {}; {}", source, Quoted(WithoutPassword(value)), MessageOf(status));
+}
+
+absl::Status CheckStoreUrl(const std::string& url) {
+  if (!url.starts_with("postgres://") && !url.starts_with("postgresql://"))
+    return InvalidArgument("use a URL such as postgres://USER:PASSWORD@HOST:5432/DATABASE");
+  if (postgres::IsConnectionString(url)) return absl::OkStatus();
+  return InvalidArgument(
+      "use only the parameters that libpq knows, and write @, / and % in a password as %40, %2F "
+      "and %25");
+}
+
+absl::Status CheckBlobStoreUrl(const std::string& url) {
+  if (url.starts_with("s3://") && url.find('@') == std::string::npos) return absl::OkStatus();
+  return InvalidArgument(
+      "use s3://BUCKET/PREFIX?endpoint=URL&region=NAME, and put the credentials in "
+      "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+}
+
+std::string WithoutPassword(std::string_view text) {
+  std::size_t cut = text.find("password=");
+  if (const std::size_t url = text.find("://"); text.find('@', url) != std::string_view::npos)
+    cut = std::min(cut, url + std::string_view("://").size());
+  return fmt::format("{}{}", text.substr(0, cut), cut == std::string_view::npos ? "" : "...");
 }
 
 std::string SettingsReference() {

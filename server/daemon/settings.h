@@ -17,8 +17,15 @@ namespace tidings {
 struct Settings {
   bool has_tls() const { return !tls_cert.empty(); }
   bool requires_login() const { return !admin_key.empty(); }
+  bool is_clustered() const { return !store.empty(); }
 
-  std::string data_dir;
+  std::string data_dir;  // Not used in a cluster.
+  std::string store;     // It may hold a password.
+  std::string blob_store;
+  std::string peer_host;  // Empty for `host`.
+  std::uint16_t peer_port = 0;
+  std::string advertise_host;
+  std::chrono::seconds lease{};
   std::uint64_t max_stored_bytes = 0;
   std::string backup_dir;
   std::chrono::seconds backup_interval{};
@@ -64,6 +71,13 @@ Settings DefaultSettings();
 // An error names `source`, where the value was found.
 absl::Status ApplySetting(const Setting& setting, const std::string& value, std::string_view source,
                           Settings& settings);
+
+// An error's text continues the name of what was given, and does not repeat the URL.
+absl::Status CheckStoreUrl(const std::string& url);
+absl::Status CheckBlobStoreUrl(const std::string& url);
+
+// `text`, cut short before anything that may be the password of a URL or a connection string.
+std::string WithoutPassword(std::string_view text);
 
 // The table in Markdown.
 std::string SettingsReference();

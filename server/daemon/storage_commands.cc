@@ -71,6 +71,16 @@ absl::Status RunRestore(const Settings& settings, const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+// So that nobody takes a verdict on some idle directory for one on their cluster.
+auto OnDataDirectory(absl::Status (*run)(const Settings&, const Arguments&)) {
+  return [run](const Settings& settings, const Arguments& arguments) {
+    if (!settings.is_clustered()) return run(settings, arguments);
+    return InvalidArgument(
+        "this command works on a data directory, and a cluster has none; use PostgreSQL's own "
+        "tools, or leave out --store");
+  };
+}
+
 }  // namespace
 
 std::vector<Subcommand> StorageCommands() {
@@ -78,16 +88,16 @@ std::vector<Subcommand> StorageCommands() {
       {"check",
        "Verify a data directory that is not in use, and say what any damage affects.",
        {},
-       RunCheck},
+       OnDataDirectory(RunCheck)},
       {"repair",
        "Save what can be saved of a data directory into a new one, and list what cannot.",
        {{"--into", "DIR", "The new data directory.", true}},
-       RunRepair},
+       OnDataDirectory(RunRepair)},
       {"restore",
        "Make a new data directory from a backup in --backup-dir, and verify it.",
        {{"--id", "ID", "Which backup. Default: the newest"},
         {"--list", "", "List the backups, and restore nothing."}},
-       RunRestore},
+       OnDataDirectory(RunRestore)},
   };
 }
 
