@@ -1,6 +1,7 @@
 // Debian's PostgreSQL, on loopback and in a temporary folder.
 import assert from 'node:assert/strict';
 import { execFile, execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -43,8 +44,28 @@ export class Postgres {
     return postgres;
   }
 
-  connection() {
-    return `postgresql://tidings:${PASSWORD}@127.0.0.1:${this.port}/postgres?sslmode=disable`;
+  // Copies `primary`, and follows it from there with the same settings.
+  static async createStandby(primary) {
+    const standby = new Postgres();
+    const flags = ['--write-recovery-conf', '--checkpoint=fast', '--no-sync', '--no-manifest'];
+    await standby.#fillFolder('pg_basebackup', [...primary.#login, ...flags]);
+    await standby.#startOnFreePort(primary.#settings);
+    return standby;
+  }
+
+  get address() {
+    return `127.0.0.1:${this.port}`;
+  }
+
+  connection(database = 'postgres', addresses = [this.address]) {
+    return `postgresql://tidings:${PASSWORD}@${addresses.join()}/${database}?sslmode=disable`;
+  }
+
+  // Makes an empty database that the role "tidings" owns, and returns its name.
+  async addDatabase() {
+    const name = `tidings_${randomBytes(6).toString('hex')}`;
+    await this.sql(`CREATE DATABASE ${name} OWNER tidings`);
+    return name;
   }
 
   // After a kill, a start fails until the last of the old processes has gone.
@@ -63,6 +84,11 @@ export class Postgres {
     );
   }
 
+  // A fast shutdown, as pg_ctl stop makes.
+  async stop() {
+    await this.#end('SIGINT');
+  }
+
   // kill -9, of the server and each of its processes.
   async kill() {
     const pids = await this.sql('SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
@@ -78,13 +104,11 @@ export class Postgres {
   }
 
   // Runs a script in psql, and returns its output.
-  async sql(script, { role = 'admin', schema = 'public' } = {}) {
+  async sql(script, { role = 'admin', schema = 'public', database = 'postgres' } = {}) {
     const options = `--role=${role} --search_path=${schema} --timezone=UTC --datestyle=ISO`;
-    const running = run(
-      program('psql'),
-      ['-XqAt', '-vON_ERROR_STOP=1', '-h127.0.0.1', `-p${this.port}`, '-Uadmin', 'postgres'],
-      { env: { PGOPTIONS: options } },
-    );
+    const running = run(program('psql'), ['-XqAt', '-vON_ERROR_STOP=1', ...this.#login, database], {
+      env: { PGOPTIONS: options },
+    });
     running.child.stdin.on('error', () => {}).end(script); // Its exit code says more.
     return (await running).stdout.trim();
   }
@@ -92,6 +116,10 @@ export class Postgres {
   async close() {
     if (this.#isRunning) await this.#end('SIGQUIT');
     rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  get #login() {
+    return ['-h127.0.0.1', `-p${this.port}`, '-Uadmin'];
   }
 
   get #isRunning() {
@@ -103,27 +131,34 @@ export class Postgres {
     return once(this.#server, 'exit');
   }
 
-  async #create(settings) {
+  async #fillFolder(tool, flags) {
     const { uid, gid } = this.#options;
     if (uid) chownSync(this.folder, uid, gid);
-    const flags = [
+    await run(program(tool), [...flags, `--pgdata=${this.folder}`], this.#options);
+  }
+
+  async #startOnFreePort(settings) {
+    const free = await listenOnFreePort();
+    this.port = free.port;
+    await free.close();
+    const place = { listen_addresses: '127.0.0.1', unix_socket_directories: '' };
+    this.#settings = { ...place, ...settings, port: this.port };
+    await this.start();
+  }
+
+  async #create(settings) {
+    await this.#fillFolder('initdb', [
       '--username=admin',
       '--encoding=UTF8',
       '--locale=C',
       '--auth=trust',
       '--no-sync',
-    ];
-    await run(program('initdb'), [...flags, this.folder], this.#options);
+    ]);
     writeFileSync(
       path.join(this.folder, 'pg_hba.conf'),
-      'host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n',
+      'host all,replication admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n',
     );
-    const free = await listenOnFreePort();
-    this.port = free.port;
-    await free.close();
-    const place = { port: this.port, listen_addresses: '127.0.0.1', unix_socket_directories: '' };
-    this.#settings = { ...place, ...settings };
-    await this.start();
+    await this.#startOnFreePort(settings);
     await this.sql(`CREATE ROLE tidings LOGIN PASSWORD '${PASSWORD}'`);
   }
 }
