@@ -2,14 +2,13 @@
 
 import dataclasses
 import json
-import signal
-import sys
 
 from . import report
 from .arguments import COMMANDS, Arguments, parse_arguments
 from .commands import measure_commands
-from .errors import BenchError
-from .measure import Case, Metrics, measure, median
+from .drive import Metrics
+from .errors import run_to_the_end
+from .measure import Case, measure, median
 from .programs import find_command, find_driver
 from .ratios import compare, with_share_of_plain
 from .servers import TARGETS, TIDINGS
@@ -77,13 +76,7 @@ def main() -> None:
     if arguments.list_targets:
         print(*arguments.targets, sep="\n")
         return
-    # Exiting unwinds the stack, which kills the server and deletes its data.
-    for stop in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    try:
-        _run(arguments)
-    except BenchError as error:
-        sys.exit(f"compare: {error}")
+    run_to_the_end(lambda: _run(arguments))
 
 
 if __name__ == "__main__":

@@ -42,8 +42,6 @@ class Arguments:
 def parse_arguments() -> Arguments:
     parser = _make_parser()
     given = parser.parse_args()
-    if given.runs < 1:
-        parser.error("--runs must be at least 1")
     if given.secured:
         given.features = True
         given.workloads = given.workloads or SECURED_WORKLOADS
@@ -59,10 +57,7 @@ def parse_arguments() -> Arguments:
         given.workloads = [PUSH]
         given.targets = given.targets or _PUSH_TARGETS
 
-    def flags(*names: str) -> Flags:
-        return {name.replace("_", "-"): value for name in names if (value := getattr(given, name))}
-
-    pubsub_flags = flags("keys", "attrs", "exactly_once", "modack") | dict(given.set)
+    pubsub_flags = given_flags(given, "keys", "attrs", "exactly_once", "modack") | dict(given.set)
     if given.library:
         if given.features or given.push or pubsub_flags:
             parser.error("--library runs plain workloads: no --features, --push or Pub/Sub flags")
@@ -84,9 +79,24 @@ def parse_arguments() -> Arguments:
         timeout_seconds=given.timeout,
         json=given.json,
         list_targets=given.list_targets,
-        common_flags=flags("seconds", "count"),
+        common_flags=given_flags(given, "seconds", "count"),
         pubsub_flags=pubsub_flags,
     )
+
+
+def add_run_flags(parser: argparse.ArgumentParser, default_seconds: str) -> None:
+    """The flags that every kind of comparison has."""
+    add = parser.add_argument
+    add("--runs", type=_positive, default=1, help="runs of each; medians are shown (default 1)")
+    add("--seconds", type=float, help=f"longest time to publish (default {default_seconds})")
+    add("--count", type=int, help="most messages to publish")
+    add("--timeout", type=float, default=300, help="seconds until one run fails (default 300)")
+    add("--list-targets", action="store_true", help="print the selected targets and exit")
+
+
+def given_flags(given: argparse.Namespace, *names: str) -> Flags:
+    """Those of the named flags that were given, for a driver."""
+    return {name.replace("_", "-"): value for name in names if (value := getattr(given, name))}
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -94,25 +104,23 @@ def _make_parser() -> argparse.ArgumentParser:
         prog="scripts/compare",
         allow_abbrev=False,  # scripts/compare looks for --library by its full name.
         description="Runs workloads against Tidings and its peers on loopback, and compares them.",
-        epilog="`python3 -m tests.bench` takes the same flags, but installs and builds nothing. "
+        epilog="`scripts/compare cluster` and `scripts/compare database` measure Tidings on "
+        "PostgreSQL; each has its own --help. "
+        "`python3 -m tests.bench` takes the same flags, but installs and builds nothing. "
         "TIDINGSD, TIDINGS, PUBSUB_EMULATOR, NATS_SERVER, REDIS_SERVER, VALKEY_SERVER and "
-        "RABBITMQ_SERVER name other programs to run. Data goes under TMPDIR: use a real disk "
-        "with 5 GB free.",
+        "RABBITMQ_SERVER name other programs to run, and LOAD_DRIVERS another folder of drivers. "
+        "Data goes under TMPDIR: use a real disk with 5 GB free.",
     )
     add = parser.add_argument
     workloads = [*_PULL_WORKLOADS, *RECORD_WORKLOADS, SINGLE_1000, COMMANDS]
-    add("--workloads", type=_list_of(workloads), metavar="A,B", help=_any_of(workloads))
-    add("--targets", type=_list_of(TARGETS), metavar="A,B", help=_any_of(TARGETS))
+    add("--workloads", type=list_of(workloads), metavar="A,B", help=any_of(workloads))
+    add("--targets", type=list_of(TARGETS), metavar="A,B", help=any_of(TARGETS))
     add("--features", action="store_true", help="Tidings alone: each feature against plain")
     add("--secured", action="store_true", help="of the features, only TLS, IAM and encryption")
     add("--library", action="store_true", help="the client library and the command, against others")
     add("--push", action="store_true", help="Tidings and the emulator push to an HTTP endpoint")
-    add("--runs", type=int, default=1, help="runs of each; medians are shown (default 1)")
-    add("--seconds", type=float, help="longest time to publish (default 5; backlog 30)")
-    add("--count", type=int, help="most messages to publish")
-    add("--timeout", type=float, default=300, help="seconds until one run fails (default 300)")
+    add_run_flags(parser, default_seconds="5; backlog 30")
     add("--json", action="store_true", help="print JSON, with every run, in place of the tables")
-    add("--list-targets", action="store_true", help="print the selected targets and exit")
 
     add = parser.add_argument_group(
         "for tidings and emulator only; other targets run the plain workload"
@@ -132,11 +140,11 @@ def _make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _any_of(choices: Collection[str]) -> str:
+def any_of(choices: Collection[str]) -> str:
     return f"any of {', '.join(choices)} (default all)"
 
 
-def _list_of(choices: Collection[str]) -> Callable[[str], list[str]]:
+def list_of(choices: Collection[str]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
         names = text.split(",")
         for name in names:
@@ -145,6 +153,12 @@ def _list_of(choices: Collection[str]) -> Callable[[str], list[str]]:
         return names
 
     return parse
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def _assignment(text: str) -> tuple[str, str]:

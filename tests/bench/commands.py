@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from .drive import Metrics
 from .errors import BenchError
-from .measure import Metrics
 from .programs import find_command
 from .servers import HOST, Tidings
 

@@ -1,5 +1,19 @@
-"""The error that ends a comparison with a plain message."""
+"""How a comparison ends early: with a plain message, and nothing left behind."""
+
+import signal
+import sys
+from collections.abc import Callable
 
 
 class BenchError(Exception):
     """A program is missing, or a server or a run failed."""
+
+
+def run_to_the_end(comparison: Callable[[], None]) -> None:
+    # Exiting unwinds the stack, which kills the server and deletes its data.
+    for stop in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        comparison()
+    except BenchError as error:
+        sys.exit(f"compare: {error}")

@@ -1,6 +1,7 @@
 """Starts, measures and kills a server's processes. Everything that reads /proc is here."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 from .errors import BenchError
 
 _PROC = Path("/proc")
+_LIBC = ctypes.CDLL(None)
 
 # As /proc/net/tcp and tcp6 spell them.
 _LISTENING = "0A"
@@ -21,7 +23,7 @@ _LOOPBACK_ADDRESSES = ("0100007F", "0" * 16 + "FFFF00000100007F", "0" * 24 + "01
 @dataclass(frozen=True)
 class _Stat:
     parent: int
-    cpu_ticks: int  # User and system time, with that of the children it has reaped.
+    reaped_ticks: int  # User and system time of the children that it has reaped.
     holds_files: bool
 
 
@@ -36,10 +38,19 @@ def _read_stat(pid: int) -> _Stat | None:
     state, threads = fields[0], int(fields[17])
     return _Stat(
         parent=int(fields[1]),
-        cpu_ticks=sum(map(int, fields[11:15])),
+        reaped_ticks=sum(map(int, fields[13:15])),
         # A dying process shows as a zombie while its other threads still hold files open.
         holds_files=state != "Z" or threads > 1,
     )
+
+
+def _own_cpu_seconds(pid: int) -> float:
+    """From its CPU clock: the ticks in /proc are too coarse for an idle server. 0 if it is gone."""
+    clock = ctypes.c_int()
+    with contextlib.suppress(OSError):
+        if _LIBC.clock_getcpuclockid(pid, ctypes.byref(clock)) == 0:
+            return time.clock_gettime(clock.value)
+    return 0
 
 
 class ProcessTree:
@@ -64,8 +75,9 @@ class ProcessTree:
             )
 
     def cpu_seconds(self) -> float:
-        ticks = sum(stat.cpu_ticks for pid in self._pids() if (stat := _read_stat(pid)))
-        return ticks / os.sysconf("SC_CLK_TCK")
+        pids = self._pids()
+        ticks = sum(stat.reaped_ticks for pid in pids if (stat := _read_stat(pid)))
+        return sum(map(_own_cpu_seconds, pids)) + ticks / os.sysconf("SC_CLK_TCK")
 
     def rss_mib(self) -> float:
         return self._memory_mib("VmRSS")
@@ -91,6 +103,13 @@ class ProcessTree:
                 ours = f"socket:[{inode}]" in open_files
                 if ours and state == _LISTENING and address not in _LOOPBACK_ADDRESSES:
                     raise BenchError(f"the server listens beyond loopback on port {int(port, 16)}")
+
+    def interrupt(self) -> None:
+        """Sends SIGQUIT to the programs themselves, and gives them a few seconds to end."""
+        for child in self._children:
+            child.send_signal(signal.SIGQUIT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(timeout=10)
 
     def kill(self) -> None:
         """Sends SIGKILL, and returns once the processes' files and ports are free."""

@@ -20,7 +20,7 @@ def find_program(variable: str, default: str | Path, remedy: str) -> Path:
 
 
 def find_driver(protocol: str) -> Path:
-    driver = BUILD / "release/tests/bin" / f"load-{protocol}"
+    driver = Path(os.environ.get("LOAD_DRIVERS") or BUILD / "release/tests/bin", f"load-{protocol}")
     if not driver.exists():
         raise BenchError(f"{driver} is missing: run scripts/compare, or build bench_drivers")
     return driver

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .measure import Metrics
+from .drive import Metrics
 from .servers import EMULATOR, TARGETS, TIDINGS
 from .workloads import GOOGLE_CLIENT, LIBRARY, PLAIN, RAW_DRIVER
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .measure import Metrics
+from .drive import Metrics
 from .ratios import compare, contenders
 from .servers import TARGETS
 
@@ -22,7 +22,16 @@ _COLUMNS = {
     "publish_msg_s": _Column("fill msg/s", ",.0f"),
     "restart_s": _Column("restart s", ".3f"),
     "server_us": _Column("server µs/msg", ".2f"),
+    "database_us": _Column("database µs/msg", ".2f"),
+    "objects_us": _Column("S3 server µs/msg", ".2f"),
     "client_us": _Column("client µs/msg", ".2f"),
+    "commits_s": _Column("commits/s", ",.0f"),
+    "msg_commit": _Column("msg/commit", ",.1f"),
+    "wal_kb_s": _Column("WAL kB/s", ",.1f"),
+    "server_cores": _Column("broker cores", ".4f"),
+    "database_cores": _Column("database cores", ".4f"),
+    "connections": _Column("connections", ",.0f"),
+    "wal_per_byte": _Column("WAL per payload byte", ".2f"),
     "idle_rss_mib": _Column("idle RSS MiB", ",.0f"),
     "backlog_rss_mib": _Column("backlog RSS MiB", ",.0f"),
     "peak_rss_mib": _Column("peak RSS MiB", ",.0f"),
@@ -35,7 +44,7 @@ _NOT_MEASURED = "-"
 
 def workload_section(workload: str, row_heading: str, medians: dict[str, Metrics]) -> str:
     shown = [metric for metric in _COLUMNS if any(metric in row for row in medians.values())]
-    return _section(
+    return section(
         workload,
         [row_heading, *(_COLUMNS[metric].heading for metric in shown)],
         [[name, *(_cell(row, metric) for metric in shown)] for name, row in medians.items()],
@@ -43,13 +52,10 @@ def workload_section(workload: str, row_heading: str, medians: dict[str, Metrics
 
 
 def versions_section(versions: dict[str, str]) -> str:
-    return _section(
+    return section(
         "Versions",
         ["target", "version", "syncs before it confirms"],
-        [
-            [name, version, "yes" if TARGETS[name].syncs else "no"]
-            for name, version in versions.items()
-        ],
+        [[name, version, yes_or_no(TARGETS[name].syncs)] for name, version in versions.items()],
     )
 
 
@@ -70,7 +76,11 @@ def summary_section(medians_by_workload: dict[str, dict[str, Metrics]]) -> str:
             )
     headings = ["measure", ours, *(f"to the {rival}" for rival in rivals)]
     headings += [_COLUMNS["idle_rss_mib"].heading, _COLUMNS["peak_rss_mib"].heading]
-    return _section("Summary: above 1x, Tidings is ahead", headings, rows)
+    return section("Summary: above 1x, Tidings is ahead", headings, rows)
+
+
+def yes_or_no(holds: bool) -> str:
+    return "yes" if holds else "no"
 
 
 def _cell(metrics: Metrics, metric: str) -> str:
@@ -79,7 +89,7 @@ def _cell(metrics: Metrics, metric: str) -> str:
     return format(metrics[metric], _COLUMNS[metric].number_format)
 
 
-def _section(title: str, headings: list[str], rows: list[list[str]]) -> str:
+def section(title: str, headings: list[str], rows: list[list[str]]) -> str:
     """A titled table, padded to read well as text. The first column is flush left."""
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]

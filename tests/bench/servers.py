@@ -1,6 +1,7 @@
 """How each target is found, configured and started."""
 
 import contextlib
+import itertools
 import os
 import random
 import re
@@ -9,6 +10,7 @@ import socket
 import subprocess
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
 
@@ -21,13 +23,16 @@ HOST = "127.0.0.1"
 TIDINGS = "tidings"
 EMULATOR = "emulator"
 
-_INSTALL = "run scripts/compare"
+INSTALL = "run scripts/compare"
+
+# In turn, so that a server that needs several gets different ones.
+_PORTS = itertools.cycle(random.sample(range(15_000, 25_000), k=10_000))
 
 
-def _free_port() -> int:
+def free_port() -> int:
     """A free port below the ephemeral range, so that no client takes it during a restart."""
     while True:
-        port = random.randrange(15_000, 25_000)
+        port = next(_PORTS)
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind((HOST, port))
             return port
@@ -43,7 +48,7 @@ class Server(ABC):
     poll_seconds: ClassVar[float] = 0.02  # Between looks at its port.
 
     def __init__(self, directory: Path, environment: dict[str, str]) -> None:
-        self.port = _free_port()
+        self.port = free_port()
         self.processes = ProcessTree(directory)
         self._directory = directory
         self._environment = environment
@@ -57,7 +62,7 @@ class Server(ABC):
 
     @classmethod
     def version(cls) -> str:
-        found = re.search(r"\d+\.\d+\.\d+", cls._text_with_version())
+        found = re.search(r"\d+(\.\d+)+", cls._text_with_version())
         return found.group() if found else "unknown"
 
     def start(self, deadline: float) -> None:
@@ -68,6 +73,18 @@ class Server(ABC):
     def driver_flags(self) -> Flags:
         """How a driver connects to it."""
         return {"port": self.port}
+
+    def counters(self) -> dict[str, float]:
+        """Running totals. Those that end in _us are of CPU time."""
+        return {"server_us": self.processes.cpu_seconds() * 1e6}
+
+    def check(self) -> None:
+        """After a load: raises BenchError if the server was not as the measurement needs it."""
+        self.processes.check_alive()
+
+    def stop(self) -> None:
+        """Kills it, and whatever it depends on."""
+        self.processes.kill()
 
     @classmethod
     def _text_with_version(cls) -> str:
@@ -80,19 +97,30 @@ class Server(ABC):
     def _spawn(self, *argv: object, **environment: str) -> None:
         self.processes.spawn(argv, {**self._environment, **os.environ, **environment})
 
+    def _run(self, *argv: str | Path) -> str:
+        outcome = subprocess.run(argv, cwd=self._directory, capture_output=True, text=True)
+        if outcome.returncode != 0:
+            raise BenchError(outcome.stderr.strip())
+        return outcome.stdout
+
     def _write(self, name: str, *lines: str) -> str:
         path = self._directory / name
         path.write_text("".join(f"{line}\n" for line in lines))
         return str(path)
 
     def _await_port(self, port: int, deadline: float) -> None:
+        self._await("listen", lambda: socket.create_connection((HOST, port)).close(), deadline)
+
+    def _await(self, verb: str, attempt: Callable[[], object], deadline: float) -> None:
+        """Repeats the attempt until it raises no error."""
         while True:
             self.processes.check_alive()
-            with socket.socket() as probe:
-                if probe.connect_ex((HOST, port)) == 0:
-                    return
-            if time.monotonic() > deadline:
-                raise BenchError("the server did not listen in time")
+            try:
+                attempt()
+                return
+            except (OSError, BenchError) as error:
+                if time.monotonic() > deadline:
+                    raise BenchError(f"the server did not {verb} in time: {error}") from None
             time.sleep(self.poll_seconds)
 
 
@@ -133,11 +161,6 @@ class SecuredTidings(Tidings):
 
     def _launch(self, deadline: float) -> None:
         self._spawn(self.program(), "--config=tidings.yaml")
-
-    def _run(self, *argv: str | Path) -> None:
-        outcome = subprocess.run(argv, cwd=self._directory, capture_output=True, text=True)
-        if outcome.returncode != 0:
-            raise BenchError(outcome.stderr.strip())
 
 
 class Emulator(Server):
@@ -180,7 +203,7 @@ class Nats(Server):
 
     @classmethod
     def program(cls) -> Path:
-        return find_program("NATS_SERVER", "nats-server", _INSTALL)
+        return find_program("NATS_SERVER", "nats-server", INSTALL)
 
     def _launch(self, deadline: float) -> None:
         config = self._write(
@@ -198,7 +221,7 @@ class Redis(Server):
 
     @classmethod
     def program(cls) -> Path:
-        return find_program("REDIS_SERVER", "redis-server", _INSTALL)
+        return find_program("REDIS_SERVER", "redis-server", INSTALL)
 
     def _launch(self, deadline: float) -> None:
         config = self._write(
@@ -217,7 +240,7 @@ class Redis(Server):
 class Valkey(Redis):
     @classmethod
     def program(cls) -> Path:
-        return find_program("VALKEY_SERVER", BUILD / "tools/valkey/bin/valkey-server", _INSTALL)
+        return find_program("VALKEY_SERVER", BUILD / "tools/valkey/bin/valkey-server", INSTALL)
 
 
 class Rabbit(Server):
@@ -228,7 +251,7 @@ class Rabbit(Server):
     @classmethod
     def program(cls) -> Path:
         default = BUILD / "tools/rabbitmq/bin/rabbitmq-server"
-        return find_program("RABBITMQ_SERVER", default, _INSTALL)
+        return find_program("RABBITMQ_SERVER", default, INSTALL)
 
     @classmethod
     def _text_with_version(cls) -> str:
@@ -256,7 +279,7 @@ class Rabbit(Server):
             ERL_EPMD_PORT=str(epmd_port),
             ERL_AFLAGS="-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
             RABBITMQ_NODENAME="load@localhost",
-            RABBITMQ_DIST_PORT=str(_free_port()),
+            RABBITMQ_DIST_PORT=str(free_port()),
             RABBITMQ_CONFIG_FILE=config,
             RABBITMQ_ENABLED_PLUGINS_FILE=self._write("plugins", "[]."),
             RABBITMQ_MNESIA_BASE=str(self._data),
@@ -265,7 +288,7 @@ class Rabbit(Server):
 
     def _start_port_mapper(self, search_path: str, deadline: float) -> int:
         """Left to itself, Erlang starts one that listens everywhere and outlives the server."""
-        epmd, port = shutil.which("epmd", path=search_path), _free_port()
+        epmd, port = shutil.which("epmd", path=search_path), free_port()
         if not epmd:
             raise BenchError("Erlang's epmd is neither beside rabbitmq-server nor on PATH")
         self._spawn(epmd, "-address", HOST, "-port", port)

@@ -10,7 +10,8 @@ namespace tidings::bench {
 CommandLine::CommandLine(const std::string& description)
     : app_(std::make_unique<CLI::App>(description)) {
   app_->option_defaults()->always_capture_default();
-  app_->footer("Prints one line of JSON. Exits 1 if a message is lost or damaged or a call fails.");
+  app_->footer(
+      "Ends with a line of JSON. Exits 1 if a message is lost or damaged or a call fails.");
 }
 
 CommandLine::~CommandLine() = default;

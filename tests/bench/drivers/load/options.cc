@@ -18,16 +18,20 @@ void Validate(const Options& options) {
   if (options.payload_bytes < sizeof(PayloadHeader)) {
     Fail("--size must be at least {}", sizeof(PayloadHeader));
   }
-  if (std::min({options.batch, options.requests_in_flight, options.count, options.subscriptions,
-                options.window, options.ack_batch}) == 0) {
-    Fail("--batch, --inflight, --count, --subs, --window and --ack-batch must be at least 1");
+  if (std::min({options.batch, options.requests_in_flight, options.count, options.topics,
+                options.subscriptions, options.window, options.ack_batch}) == 0) {
+    Fail("--batch, --inflight, --count, --topics, --subs, --window and --ack-batch start at 1");
   }
 }
 
 }  // namespace
 
-std::string Options::SubscriptionName(std::uint64_t index) const {
-  return fmt::format("{}-sub{}", name, index);
+std::string Options::TopicName(std::uint64_t topic) const {
+  return topic == 0 ? name : fmt::format("{}-t{}", name, topic);
+}
+
+std::string Options::SubscriptionName(std::uint64_t index, std::uint64_t topic) const {
+  return fmt::format("{}-sub{}", TopicName(topic), index);
 }
 
 Options ParseOptions(CommandLine& flags, int argc, char** argv) {
@@ -46,7 +50,8 @@ Options ParseOptions(CommandLine& flags, int argc, char** argv) {
             "Open loop: msg/s, with latency from the intended send time; 0 for a closed loop");
   flags.Add("--max-lag", options.max_lag,
             "Closed loop: most messages ahead of the slowest consumer");
-  flags.Add("--subs", options.subscriptions, "Subscriptions, each of which must get every message");
+  flags.Add("--topics", options.topics, "Topics, which take the requests in turn");
+  flags.Add("--subs", options.subscriptions, "Subscriptions a topic; each must get every message");
   flags.Add("--window", options.window, "Consumer flow control, in messages per subscription");
   flags.Add("--ack-batch", options.ack_batch, "Most messages per ack request");
   flags.Add("--ack-delay-ms", options.ack_delay_ms, "How long a partial batch of acks waits");

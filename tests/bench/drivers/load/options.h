@@ -22,6 +22,7 @@ struct Options {
   double rate = 0;
   std::uint64_t max_lag = 50'000;
 
+  std::uint64_t topics = 1;
   std::uint64_t subscriptions = 1;
   std::uint64_t window = 20'000;
   std::uint64_t ack_batch = 1000;
@@ -31,7 +32,9 @@ struct Options {
   double timeout_seconds = 40;
 
   bool open_loop() const { return rate > 0; }
-  std::string SubscriptionName(std::uint64_t index) const;
+  std::uint64_t TopicOf(std::uint64_t sequence) const { return sequence / batch % topics; }
+  std::string TopicName(std::uint64_t topic) const;
+  std::string SubscriptionName(std::uint64_t index, std::uint64_t topic = 0) const;
 };
 
 // Adds the common flags to the driver's own and parses them all. Fails the run on a mistake.

@@ -15,6 +15,11 @@ double QuantileMs(const std::vector<Clock::duration>& sorted, double quantile) {
 
 }  // namespace
 
+void PrintStart() {
+  fmt::print("started\n");
+  std::fflush(stdout);
+}
+
 void Print(Result result) {
   const auto messages = static_cast<double>(result.messages);
   fmt::print(R"({{"published":{},"messages":{},"duplicates":{},"seconds":{:.4f},"msg_s":{:.1f},)"

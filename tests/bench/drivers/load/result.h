@@ -17,7 +17,10 @@ struct Result {
   std::vector<Clock::duration> latencies;  // Open loop only.
 };
 
-// Writes the line of JSON that measure.py reads.
+// Tells the harness that the setting up is over, so that it is not charged to the messages.
+void PrintStart();
+
+// Writes the line of JSON that the harness reads.
 void Print(Result result);
 
 }  // namespace tidings::bench

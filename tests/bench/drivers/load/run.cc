@@ -39,6 +39,7 @@ Run::Run(Options options) : options_(std::move(options)), payloads_(options_.pay
 }
 
 void Run::Start() {
+  PrintStart();
   cpu_at_start_ = ProcessCpuTime();
   started_at_ = Clock::now();
 }

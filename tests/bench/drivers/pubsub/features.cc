@@ -25,6 +25,7 @@ void Features::AddFlags(CommandLine& flags) {
             "Put each payload in a record of 20 fields: avro-binary, avro-json, protobuf-binary or "
             "protobuf-json");
   flags.Add("--validate", validate, "Give the topic the schema of --records");
+  flags.Add("--existing", existing, "Use the topics and subscriptions that an earlier run emptied");
   flags.Add("--ca-file", ca_file, "Use TLS, and trust this authority");
   flags.Add("--key-file", key_file, "With --ca-file, the service account key to sign in with");
 }

@@ -24,6 +24,7 @@ struct Features {
   bool rest = false;
   std::string records;
   bool validate = false;
+  bool existing = false;
   std::string ca_file;
   std::string key_file;
 

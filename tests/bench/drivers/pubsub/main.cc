@@ -24,7 +24,9 @@ namespace {
   Channel channel(options, features, loop);
   std::optional<PushEndpoint> endpoint;
   const std::string push_url = features.push ? endpoint.emplace(run, keys).url() : "";
-  if (options.publishes) CreateResources(options, features, push_url, channel, loop);
+  if (options.publishes && !features.existing) {
+    CreateResources(options, features, push_url, channel, loop);
+  }
   Publisher publisher(run, features, keys, channel, loop);
   Subscriber subscriber(run, features, keys, loop);
   std::optional<RestPublisher> rest_publisher;
@@ -63,6 +65,9 @@ namespace {
   if (features.rest && (features.ordered() || features.AttributeCount() > 0 || has_records ||
                         options.open_loop() || !options.publishes)) {
     Fail("--rest publishes plain payloads in a closed loop: no keys, attributes, records or rate");
+  }
+  if (options.topics > 1 && (features.ordered() || features.rest)) {
+    Fail("--keys and --rest take one topic");
   }
   if (features.rest && !features.ca_file.empty()) Fail("--rest has no TLS");
   if (features.push && has_records) Fail("use --push or --records, not both");

@@ -17,7 +17,10 @@ char* Copy(std::string_view bytes, char* out) { return out + bytes.copy(out, byt
 
 PublishEncoder::PublishEncoder(const Run& run, const Features& features)
     : run_(run), features_(features), records_(run.options(), features.records) {
-  AppendBytes(topic_field_, PublishRequest::kTopic, TopicPath(run.options()));
+  for (std::uint64_t topic = 0; topic < run.options().topics; ++topic) {
+    AppendBytes(topic_fields_.emplace_back(), PublishRequest::kTopic,
+                TopicPath(run.options(), topic));
+  }
   AppendLength(data_tag_, PubsubMessage::kData, records_.size());
 
   for (std::uint64_t i = 0; i < features.plain_attributes; ++i) {
@@ -41,11 +44,12 @@ grpc::Slice PublishEncoder::Encode(const Batch& batch, std::string_view ordering
   AppendLength(prefix, PublishRequest::kMessages, data_tag_.size() + payload_bytes + suffix.size());
   prefix += data_tag_;
 
-  grpc::Slice request(topic_field_.size() +
+  const std::string& topic_field = topic_fields_[run_.options().TopicOf(batch.first)];
+  grpc::Slice request(topic_field.size() +
                       batch.size * (prefix.size() + payload_bytes + suffix.size()));
   // grpc::Slice offers no mutable access, but nothing else refers to this one yet.
   char* out = reinterpret_cast<char*>(const_cast<std::uint8_t*>(request.begin()));
-  out = Copy(topic_field_, out);
+  out = Copy(topic_field, out);
   for (std::uint64_t i = 0; i < batch.size; ++i) {
     char* const attributes = records_.Write(run_.payloads(), batch.Header(i), Copy(prefix, out));
     out = Copy(suffix, attributes);

@@ -30,7 +30,7 @@ class PublishEncoder {
   const Run& run_;
   const Features& features_;
   const Records records_;
-  std::string topic_field_;
+  std::vector<std::string> topic_fields_;
   std::string data_tag_;
   std::string attributes_;
   std::vector<std::string> shard_values_;

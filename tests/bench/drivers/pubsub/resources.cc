@@ -31,10 +31,10 @@ std::string EncodePlainSubscription(const std::string& path, const std::string& 
 }
 
 std::string EncodeSubscription(const Options& options, const Features& features,
-                               const std::string& push_url, std::uint64_t index,
-                               std::uint64_t shard) {
-  std::string subscription =
-      EncodePlainSubscription(SubscriptionPath(options, index, shard), TopicPath(options));
+                               const std::string& push_url, std::uint64_t topic,
+                               std::uint64_t index, std::uint64_t shard) {
+  std::string subscription = EncodePlainSubscription(SubscriptionPath(options, topic, index, shard),
+                                                     TopicPath(options, topic));
   if (features.ordered()) AppendInteger(subscription, Subscription::kEnableMessageOrdering, 1);
   if (const std::string filter = FilterExpression(features, shard); !filter.empty()) {
     AppendBytes(subscription, Subscription::kFilter, filter);
@@ -91,33 +91,38 @@ std::string CreateSchema(const Options& options, RecordFormat format, Channel& c
 
 }  // namespace
 
-std::string TopicPath(const Options& options) {
-  return fmt::format("projects/load/topics/{}", options.name);
+std::string TopicPath(const Options& options, std::uint64_t topic) {
+  return fmt::format("projects/load/topics/{}", options.TopicName(topic));
 }
 
-std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
-                             std::uint64_t shard) {
+std::string SubscriptionPath(const Options& options, std::uint64_t topic,
+                             std::uint64_t subscription, std::uint64_t shard) {
   const std::string path =
-      fmt::format("projects/load/subscriptions/{}", options.SubscriptionName(subscription));
+      fmt::format("projects/load/subscriptions/{}", options.SubscriptionName(subscription, topic));
   return shard == 0 ? path : fmt::format("{}-{}", path, shard);
 }
 
 void CreateResources(const Options& options, const Features& features, const std::string& push_url,
                      Channel& channel, EventLoop& loop) {
-  std::vector<std::string> topics{EncodeTopic(TopicPath(options))};
+  std::string topic_settings;
   if (features.validate) {
-    AppendBytes(topics.front(), Topic::kSchemaSettings,
+    AppendBytes(topic_settings, Topic::kSchemaSettings,
                 CreateSchema(options, ParseRecordFormat(features.records), channel, loop));
   }
+  std::vector<std::string> topics;
   std::vector<std::string> subscriptions;
   if (features.dead_letter) {
     topics.push_back(EncodeTopic(DeadLetterTopicPath(options)));
-    subscriptions.push_back(EncodePlainSubscription(SubscriptionPath(options, 0, 0) + "-dead",
+    subscriptions.push_back(EncodePlainSubscription(SubscriptionPath(options, 0, 0, 0) + "-dead",
                                                     DeadLetterTopicPath(options)));
   }
-  for (std::uint64_t index = 0; index < options.subscriptions; ++index) {
-    for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
-      subscriptions.push_back(EncodeSubscription(options, features, push_url, index, shard));
+  for (std::uint64_t topic = 0; topic < options.topics; ++topic) {
+    topics.push_back(EncodeTopic(TopicPath(options, topic)) + topic_settings);
+    for (std::uint64_t index = 0; index < options.subscriptions; ++index) {
+      for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
+        subscriptions.push_back(
+            EncodeSubscription(options, features, push_url, topic, index, shard));
+      }
     }
   }
   CallPipelined(channel, loop, method::kCreateTopic, topics);

@@ -11,9 +11,9 @@ namespace tidings::bench::pubsub {
 
 inline constexpr std::uint64_t kAckDeadlineSeconds = 60;
 
-std::string TopicPath(const Options& options);
-std::string SubscriptionPath(const Options& options, std::uint64_t subscription,
-                             std::uint64_t shard);
+std::string TopicPath(const Options& options, std::uint64_t topic = 0);
+std::string SubscriptionPath(const Options& options, std::uint64_t topic,
+                             std::uint64_t subscription, std::uint64_t shard);
 
 // Creates the run's topics and subscriptions, and returns once they all exist. `push_url` is
 // empty for pull.

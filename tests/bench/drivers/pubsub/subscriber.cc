@@ -24,9 +24,11 @@ Subscriber::Subscriber(Run& run, const Features& features, const OrderingKeys& k
   while (channels_.size() < features.connections) channels_.emplace_back(options, features, loop);
   for (std::uint64_t subscription = 0; subscription < options.subscriptions; ++subscription) {
     DeliveryCheck& check = checks_.emplace_back(run, features, keys, subscription);
-    for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
-      const std::string path = SubscriptionPath(options, subscription, shard);
-      for (std::uint64_t i = 0; i < features.streams; ++i) OpenStream(path, check, shard);
+    for (std::uint64_t topic = 0; topic < options.topics; ++topic) {
+      for (std::uint64_t shard = 0; shard < features.ShardCount(); ++shard) {
+        const std::string path = SubscriptionPath(options, topic, subscription, shard);
+        for (std::uint64_t i = 0; i < features.streams; ++i) OpenStream(path, check, shard);
+      }
     }
   }
 }
