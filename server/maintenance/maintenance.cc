@@ -2,26 +2,13 @@
 
 #include "core/paths.h"
 #include "core/system_now.h"
+#include "server/maintenance/build_directory.h"
 #include "server/maintenance/rescue.h"
 #include "storage/rocksdb/backup_directory.h"
 #include "storage/rocksdb/database.h"
 
 namespace tidings {
 namespace {
-
-using HeldDirectory = std::shared_ptr<const DataDirectory>;
-
-template <typename Result>
-absl::StatusOr<Result> BuildDirectory(
-    const std::filesystem::path& path,
-    absl::FunctionRef<absl::StatusOr<Result>(const HeldDirectory&)> fill) {
-  TIDINGS_ASSIGN_OR_RETURN(const HeldDirectory directory, DataDirectory::Create(path));
-  absl::StatusOr<Result> result = fill(directory);
-  absl::Status status = result.ok() ? directory->Stamp() : result.status();
-  if (status.ok()) return result;
-  directory->Discard();
-  return status;
-}
 
 absl::StatusOr<Findings> RescueStamped(const DataDirectory& directory, OfflineStore* copy) {
   absl::Status stamp = directory.CheckStamp();

@@ -173,7 +173,8 @@ absl::StatusOr<Findings> RescueAll(Salvage& salvage, OfflineStore* copy) {
 
 }  // namespace
 
-absl::StatusOr<Findings> Rescue(const DataDirectory& directory, OfflineStore* copy) {
+absl::Status WithSalvage(const DataDirectory& directory,
+                         absl::FunctionRef<absl::Status(Salvage&)> use) {
   std::error_code error;
   std::string scratch = std::filesystem::temp_directory_path(error) / "tidings-XXXXXX";
   if (::mkdtemp(scratch.data()) == nullptr)
@@ -181,7 +182,16 @@ absl::StatusOr<Findings> Rescue(const DataDirectory& directory, OfflineStore* co
   const absl::Cleanup remove_scratch = [&] { std::filesystem::remove_all(scratch, error); };
   TIDINGS_ASSIGN_OR_RETURN(const std::unique_ptr<Salvage> salvage,
                            Salvage::Open(directory, scratch));
-  return RescueAll(*salvage, copy);
+  return use(*salvage);
+}
+
+absl::StatusOr<Findings> Rescue(const DataDirectory& directory, OfflineStore* copy) {
+  Findings findings;
+  TIDINGS_RETURN_IF_ERROR(WithSalvage(directory, [&](Salvage& salvage) {
+    TIDINGS_ASSIGN_OR_RETURN(findings, RescueAll(salvage, copy));
+    return absl::OkStatus();
+  }));
+  return findings;
 }
 
 }  // namespace tidings
