@@ -34,7 +34,7 @@ def drive(
             if meanwhile:
                 meanwhile()
             for result in driver.stdout or ():
-                if result == b"started\n" and not meanwhile:
+                if result == b"\n" and not meanwhile:
                     before = server.counters()
             driver.wait()
         finally:

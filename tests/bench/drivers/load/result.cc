@@ -16,7 +16,7 @@ double QuantileMs(const std::vector<Clock::duration>& sorted, double quantile) {
 }  // namespace
 
 void PrintStart() {
-  fmt::print("started\n");
+  fmt::print("\n");
   std::fflush(stdout);
 }
 

@@ -17,7 +17,8 @@ struct Result {
   std::vector<Clock::duration> latencies;  // Open loop only.
 };
 
-// Tells the harness that the setting up is over, so that it is not charged to the messages.
+// Writes an empty line. It tells the harness that the setting up is over, which is then not charged
+// to the messages.
 void PrintStart();
 
 // Writes the line of JSON that the harness reads.
