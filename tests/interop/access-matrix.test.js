@@ -87,7 +87,7 @@ loginTest(
     const routes = calls.filter(({ route }) => route).map(({ route }) => shapeOf(route));
     assert.deepEqual(
       sortedSet([...routes, ...Object.keys(PUBLIC_ROUTES)]),
-      [...broker.daemon.stderr.matchAll(/HTTP route (.*)/g)]
+      [...broker.daemon.processes[0].stderr.matchAll(/HTTP route (.*)/g)]
         .map((match) => match[1])
         .filter((route) => !route.startsWith('GET /console/')) // The fixed files that `/` loads.
         .sort(),

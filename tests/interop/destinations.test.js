@@ -15,33 +15,43 @@ import { until } from './support/waiting.js';
 
 const newBucket = (scope) => new DirectoryBucket(path.join(scope.folder, 'bucket'));
 
-scopedTest('a mistake in the file is named with its line, and no secret is', async (scope) => {
+async function assertMistakes(scope, mistakes) {
   const file = path.join(scope.folder, 'destinations.yaml');
+  for (const [lines, complaint] of mistakes) {
+    writeFileSync(file, lines.join('\n'));
+    const flags = ['--data-dir', 'data', '--listen', '127.0.0.1:0', '--destinations', file];
+    const said = await refusal(scope, flags);
+    assert.match(said, complaint);
+    assert.doesNotMatch(said, /hunter2/);
+  }
+}
+
+const bucketWith = (...lines) => ['buckets:', '  archive:', ...lines.map((line) => `    ${line}`)];
+
+scopedTest('a bucket may not overlap the data directory', async (scope) => {
   const data = path.join(scope.folder, 'data');
   mkdirSync(data);
-  const bucket = (...lines) => ['buckets:', '  archive:', ...lines.map((line) => `    ${line}`)];
+  await assertMistakes(scope, [
+    [bucketWith('projects: [shop]', `directory: ${data}/files`), /line 2: .*overlaps/],
+    [bucketWith('projects: [shop]', `directory: ${scope.folder}`), /line 2: .*overlaps/],
+  ]);
+});
+
+scopedTest('a mistake in the file is named with its line, and no secret is', async (scope) => {
   const dataset = (name, connection) => [
     'datasets:',
     `  ${name}:`,
     '    projects: [shop]',
     `    connection: ${connection}`,
   ];
-  for (const [lines, complaint] of [
-    [bucket('projects: [shop]', 'directroy: /srv'), /line 4: .*directory/],
-    [bucket('directory: /srv/archive'), /line 2: "archive": list the projects/],
-    [bucket('projects: [projects/shop]', 'directory: /srv/archive'), /line 2: .*by its id/],
-    [bucket('projects: [shop]', `directory: ${data}/files`), /line 2: .*overlaps/],
-    [bucket('projects: [shop]', `directory: ${scope.folder}`), /line 2: .*overlaps/],
+  await assertMistakes(scope, [
+    [bucketWith('projects: [shop]', 'directroy: /srv'), /line 4: .*directory/],
+    [bucketWith('directory: /srv/archive'), /line 2: "archive": list the projects/],
+    [bucketWith('projects: [projects/shop]', 'directory: /srv/archive'), /line 2: .*by its id/],
     [dataset('sales', 'host=127.0.0.1'), /line 2: .*PROJECT\.DATASET/],
     [dataset('shop.sales', 'postgresql://me:hunter2@[broken'), /line 2: "shop.sales"/],
     [dataset('shop.sales', '[hunter2]'), /line 4: /],
-  ]) {
-    writeFileSync(file, lines.join('\n'));
-    const flags = ['--data-dir', data, '--listen', '127.0.0.1:0', '--destinations', file];
-    const said = await refusal(scope, flags);
-    assert.match(said, complaint);
-    assert.doesNotMatch(said, /hunter2/);
-  }
+  ]);
 });
 
 scopedTest('a mapping looks absent to a project that it does not list', async (scope) => {

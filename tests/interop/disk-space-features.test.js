@@ -26,7 +26,8 @@ import {
   updateTopic,
 } from './support/features.js';
 import { numbered, range, toMessage } from './support/messages.js';
-import { diskUsageMib, MIB } from './support/usage.js';
+import { storedMib } from './support/stored.js';
+import { MIB } from './support/usage.js';
 import { timed, until } from './support/waiting.js';
 
 const MESSAGES_PER_MIB = 16;
@@ -41,14 +42,15 @@ function publishRound(broker, topic) {
   );
 }
 
-async function expectSpaceBack({ dataDir, scope }) {
+async function expectSpaceBack(broker) {
+  let mib;
   const wait = await timed(() =>
     until(
-      () => `space: ${diskUsageMib(dataDir)} MiB are in use`,
-      () => diskUsageMib(dataDir) < ROUND_MIB / 4,
+      () => `space: ${mib} MiB are in use`,
+      async () => (mib = await storedMib(broker)) < ROUND_MIB / 4,
     ),
   );
-  scope.note(`${diskUsageMib(dataDir).toFixed(1)} MiB in use after ${wait.seconds.toFixed(1)} s`);
+  broker.scope.note(`${mib.toFixed(1)} MiB in use after ${wait.seconds.toFixed(1)} s`);
 }
 
 describe('space returns', { concurrency: true }, () => {
@@ -62,7 +64,7 @@ describe('space returns', { concurrency: true }, () => {
     for (let round = 0; round < rounds; round++) {
       await api.modack(subscription, held, LONG_LEASE_SECONDS);
       await publishRound(broker, topic);
-      peakMib = Math.max(peakMib, diskUsageMib(broker.dataDir));
+      peakMib = Math.max(peakMib, await storedMib(broker));
       await ackInBulk(api, subscription, ROUND_COUNT);
     }
     scope.note(`${rounds * ROUND_MIB} MiB passed, with at most ${peakMib.toFixed(0)} on disk`);
@@ -81,7 +83,7 @@ describe('space returns', { concurrency: true }, () => {
     const snapshot = await addSnapshot(api, 'start', subscription);
     await updateTopic(api, topic, { messageRetentionDuration: seconds(DAY) });
     await publishRound(broker, topic);
-    assert.ok(diskUsageMib(broker.dataDir) >= ROUND_MIB);
+    assert.ok((await storedMib(broker)) >= ROUND_MIB);
 
     for (const letGo of [
       () => ackInBulk(api, replayable, ROUND_COUNT),

@@ -4,7 +4,8 @@ import { randomBytes } from 'node:crypto';
 import { describe } from 'node:test';
 
 import { brokerTest } from './support/broker.js';
-import { diskUsageMib, MIB } from './support/usage.js';
+import { storedMib } from './support/stored.js';
+import { MIB } from './support/usage.js';
 import { until } from './support/waiting.js';
 
 const BACKLOG_MIB = 128;
@@ -13,14 +14,15 @@ const COUNT = (BACKLOG_MIB * MIB) / MESSAGE_BYTES;
 
 // Publishes a backlog that does not compress. Returns a function that waits for its space.
 async function fillDisk(broker, topic) {
-  const emptyMib = diskUsageMib(broker.dataDir);
+  const emptyMib = await storedMib(broker);
   const payloads = Array.from({ length: COUNT }, () => randomBytes(MESSAGE_BYTES));
   await broker.api.publish(topic, payloads, 16);
-  assert.ok(diskUsageMib(broker.dataDir) >= BACKLOG_MIB);
+  assert.ok((await storedMib(broker)) >= BACKLOG_MIB);
+  let mib;
   return () =>
     until(
-      () => `space: ${diskUsageMib(broker.dataDir)} MiB are in use, ${emptyMib} were when empty`,
-      () => diskUsageMib(broker.dataDir) < emptyMib + BACKLOG_MIB / 8,
+      () => `space: ${mib} MiB are in use, ${emptyMib} were when empty`,
+      async () => (mib = await storedMib(broker)) < emptyMib + BACKLOG_MIB / 8,
     );
 }
 

@@ -14,9 +14,10 @@ import {
   tagged,
   updateTopic,
 } from './support/features.js';
-import { assertPreconditionFails, filesHolding, keyName, keyringTest } from './support/keyring.js';
+import { assertPreconditionFails, keyName, keyringTest } from './support/keyring.js';
 import { numbered } from './support/messages.js';
 import { runTidingsd } from './support/secured.js';
+import { filesHolding, isStored, placesHolding, storedOf } from './support/stored.js';
 import { until } from './support/waiting.js';
 
 const newMarker = () => randomBytes(16).toString('hex');
@@ -42,7 +43,7 @@ keyringTest('no part of a message reaches the disk, however it came', async (con
     await Promise.all(others.slice(0, 2).map((other) => api.publish(topic, [alone, other])));
     assert.equal((await streamRequests(api, topic, [[1, others]])).code, 'OK');
   }
-  assert.deepEqual(filesHolding(broker.dataDir, marker), []);
+  assert.deepEqual(await placesHolding(broker, marker), []);
 
   await restart();
   for (const { subscription } of queues) {
@@ -50,7 +51,7 @@ keyringTest('no part of a message reaches the disk, however it came', async (con
     assert.equal(message.attributes[marker], marker);
     assert.equal(message.orderingKey, marker);
   }
-  assert.deepEqual(filesHolding(broker.dataDir, marker), []);
+  assert.deepEqual(await placesHolding(broker, marker), []);
 });
 
 keyringTest(
@@ -70,7 +71,7 @@ keyringTest(
     await api.publish(topic, [after]);
 
     const all = [before, red, rotated, blue, after];
-    const readable = all.filter((marker) => filesHolding(broker.dataDir, marker).length > 0);
+    const readable = await storedOf(broker, all);
     assert.deepEqual(readable, [before, after]);
     await restart();
     await consume(api, subscription, all);
@@ -112,7 +113,7 @@ for (const deadKey of ['blue', undefined]) {
       const redriven = await operator.Redrive({ subscription: dead.subscription, choice: ALL });
       assert.equal(redriven.messages, 2);
       await expectTexts(api, subscription, [failed, moved]);
-      assert.deepEqual(filesHolding(broker.dataDir, marker), []);
+      assert.deepEqual(await placesHolding(broker, marker), []);
     },
     { hasDefault: false },
   );
@@ -143,9 +144,9 @@ keyringTest(
   async ({ broker, keyring, restart }) => {
     const fetchKeys = () => fetch(`http://${broker.address}/.well-known/jwks.json`);
     const modulus = async () => (await (await fetchKeys()).json()).keys[0].n;
-    const isOnDisk = (n) => filesHolding(broker.dataDir, Buffer.from(n, 'base64url')).length > 0;
+    const isOnDisk = (n) => isStored(broker, Buffer.from(n, 'base64url'));
     const fromBefore = await modulus();
-    assert.ok(isOnDisk(fromBefore));
+    assert.ok(await isOnDisk(fromBefore));
 
     await keyring.edit('default', 'red');
     await keyring.edit('disable', 'red');
@@ -160,7 +161,7 @@ keyringTest(
     await restart();
     const fresh = await modulus();
     assert.notEqual(fresh, fromBefore);
-    assert.ok(!isOnDisk(fresh));
+    assert.ok(!(await isOnDisk(fresh)));
     await restart();
     assert.equal(await modulus(), fresh);
   },
@@ -219,7 +220,7 @@ keyringTest(
     const message = { ...tagged('tea', { 'tidings-dedup-id': 'order-7' }), orderingKey: 'ann' };
     const onDiskAfterUsing = async (id, key) => {
       await api.publish((await addKeyedQueue(id, key)).topic, ['no key', message], 1);
-      return hashes.map((hash) => filesHolding(broker.dataDir, hash).length > 0);
+      return Promise.all(hashes.map((hash) => isStored(broker, hash)));
     };
     assert.deepEqual(await onDiskAfterUsing('sealed', 'red'), [false, false]);
     assert.deepEqual(await onDiskAfterUsing('plain'), [true, true]);

@@ -15,11 +15,18 @@ import { until } from './support/waiting.js';
 
 const MEASURES_MEMORY = { skip: SANITIZED && "a sanitizer's own memory hides the daemon's" };
 
+// Of several processes, the most that one takes of each thing.
+function usageOf(daemon) {
+  const usages = daemon.processes.map(({ pid }) => processUsage(pid));
+  const most = (name) => [name, Math.max(...usages.map((usage) => usage[name]))];
+  return Object.fromEntries(Object.keys(usages[0]).map(most));
+}
+
 brokerTest(
   'an idle daemon takes under 40 MiB',
   async ({ broker, api }) => {
     await api.addQueue();
-    const { residentMib } = processUsage(broker.daemon.pid);
+    const { residentMib } = usageOf(broker.daemon);
     assert.ok(residentMib < 40, `${residentMib} MiB`);
   },
   MEASURES_MEMORY,
@@ -48,11 +55,11 @@ async function comeAndGo(broker, topic, { cancels }) {
 }
 
 // Waits for a second in which the daemon uses at most 2% of a core, and returns its usage then.
-function usageAtRest(pid) {
+function usageAtRest(daemon) {
   return until('the daemon to come to rest', async () => {
-    const before = processUsage(pid);
+    const before = usageOf(daemon);
     await sleep(1000);
-    const after = processUsage(pid);
+    const after = usageOf(daemon);
     return after.cpuMs - before.cpuMs <= 20 && after;
   });
 }
@@ -63,7 +70,7 @@ brokerTest('clients that come and go leave nothing behind', async ({ broker, api
     for (let round = 0; round < rounds; round++) {
       await comeAndGo(broker, topic, { cancels: round % 2 === 0 });
     }
-    return usageAtRest(broker.daemon.pid);
+    return usageAtRest(broker.daemon);
   }
   const base = await usageAfter(4);
   const end = await usageAfter(SANITIZED ? 20 : 100);
@@ -95,9 +102,9 @@ for (const connections of [STREAMS / 100, STREAMS / 2]) {
       return stream;
     });
 
-    const before = await usageAtRest(broker.daemon.pid);
+    const before = await usageAtRest(broker.daemon);
     await sleep(IDLE_SECONDS * 1000);
-    const after = processUsage(broker.daemon.pid);
+    const after = usageOf(broker.daemon);
     const percent = (after.cpuMs - before.cpuMs) / IDLE_SECONDS / 10;
     scope.note(`idle: ${percent.toFixed(2)}% of a core, ${after.residentMib.toFixed(0)} MiB`);
     if (!SANITIZED) assert.ok(percent < 1, `${percent}%`);

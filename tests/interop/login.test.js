@@ -1,7 +1,7 @@
 // Signing in: keys, tokens, the token endpoint, and what becomes of open calls.
 import assert from 'node:assert/strict';
 import { createHmac, createPrivateKey } from 'node:crypto';
-import { readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
 import { PubSub, v1 } from '@google-cloud/pubsub';
@@ -27,6 +27,7 @@ import { refusal } from './support/refusal.js';
 import { scopedTest } from './support/scope.js';
 import { runTidingsd } from './support/secured.js';
 import { assertStatus, assertStatusForEach } from './support/statuses.js';
+import { isStored, storedOf } from './support/stored.js';
 import { until } from './support/waiting.js';
 
 const SHOP = `projects/${PROJECT}`;
@@ -221,20 +222,15 @@ loginTest(
     const revoked = await broker.newCallerOf('ann');
     const key = await broker.issueKey('ann');
     await broker.revoke('ann', revoked.credential);
-    const stored = readdirSync(broker.dataDir, { recursive: true })
-      .map((name) => path.join(broker.dataDir, name))
-      .filter((file) => statSync(file).isFile() && !file.endsWith('ballast'))
-      .map((file) => readFileSync(file));
-    const isStored = (bytes) => stored.some((content) => content.includes(bytes));
     const { p: prime, n: modulus } = createPrivateKey(key.private_key).export({ format: 'jwk' });
-    assert.ok(isStored(Buffer.from(modulus, 'base64url')));
+    assert.ok(await isStored(broker, Buffer.from(modulus, 'base64url')));
     const secrets = [
       ann.token,
       Buffer.from(ann.token.slice(-32), 'base64url'),
       Buffer.from(prime, 'base64url'),
       key.private_key.slice(500, 530),
     ];
-    assert.deepEqual(secrets.filter(isStored), []);
+    assert.deepEqual(await storedOf(broker, secrets), []);
 
     await broker.crashAndRestart();
     await broker.callerWith(ann.token).rpc.Publish({ topic, messages: [toMessage('tea')] });
@@ -314,24 +310,34 @@ scopedTest('a broker whose login cannot work does not start', async (scope) => {
   assert.match(await refusalOf('--admin-key', 'good.pub', '--audit-log', '.'), /regular file/);
 });
 
+async function assertNeedsLogin({ scope, address }, folder) {
+  assert.match(
+    await refusal(scope, ['--data-dir', folder, '--listen', address]),
+    /served with a login.*--config.*--insecure/,
+  );
+}
+
 loginTest(
   'data that has had a login is served without one only on purpose',
-  async ({ broker, scope }) => {
+  async ({ broker }) => {
     await broker.daemon.kill();
-    await runTidingsd(scope, 'repair', '--data-dir', broker.dataDir, '--into', 'repaired');
-    const assertRefused = async (folder) =>
-      assert.match(
-        await refusal(scope, ['--data-dir', folder, '--listen', broker.address]),
-        /served with a login.*--config.*--insecure/,
-      );
-    await assertRefused(broker.dataDir);
-    await assertRefused('repaired');
+    await assertNeedsLogin(broker, broker.dataDir);
 
     await broker.start(['--admin-key', '', '--audit-log', '', '--insecure']);
     await broker.callerWith(undefined).addTopic('orders');
     await broker.daemon.stop();
     assert.match(broker.daemon.stderr, /with no login/);
-    await assertRefused(broker.dataDir);
+    await assertNeedsLogin(broker, broker.dataDir);
+  },
+  { dev: false },
+);
+
+loginTest(
+  'a repaired directory has had a login too',
+  async ({ broker, scope }) => {
+    await broker.daemon.kill();
+    await runTidingsd(scope, 'repair', '--data-dir', broker.dataDir, '--into', 'repaired');
+    await assertNeedsLogin(broker, 'repaired');
   },
   { dev: false },
 );

@@ -23,7 +23,7 @@ import {
 import { METHODS, loginTest } from './support/login.js';
 import { addSubscriptions, memoryTest } from './support/memory.js';
 import { numbered, range } from './support/messages.js';
-import { Metrics, promtool, requestMetrics, scrape } from './support/metrics.js';
+import { promtool, requestMetrics, scrape } from './support/metrics.js';
 import { pushingTo, startEndpoint } from './support/push-endpoint.js';
 import { connectRaw } from './support/raw-http.js';
 import { connectHttp2, framed, startCall } from './support/raw-grpc.js';
@@ -326,7 +326,8 @@ loginTest("a project's scrape has that project alone", async ({ broker, admin })
   await admin.addQueue();
   await admin.rpc.CreateTopic({ name: topicName('hidden', 'shop2') });
   const ann = await broker.addAccount('ann', { 'projects/shop': 'roles/monitoring.viewer' });
-  const { samples } = new Metrics((await ann.http('GET', '/metrics?project=shop')).text);
+  const headers = { authorization: `Bearer ${ann.token}` };
+  const { samples } = await scrape(broker, '?project=shop', { headers });
   assert.deepEqual(
     samples.filter(({ labels }) => labels.project_id !== 'shop').map(({ name }) => name),
     ['tidings_scrape_unread_resources'],

@@ -62,10 +62,14 @@ class Site {
     return (await this.connect()).getPeerCertificate().subject.CN;
   }
 
+  hangUp() {
+    for (const { pid } of this.daemon.processes) process.kill(pid, 'SIGHUP');
+  }
+
   logs(pattern) {
     return until(
       () => `${pattern} in:\n${this.daemon.stderr}`,
-      () => pattern.test(this.daemon.stderr),
+      () => this.daemon.processes.every(({ stderr }) => pattern.test(stderr)),
     );
   }
 }
@@ -189,7 +193,7 @@ tlsTest('new files are taken up, and open connections go on', async (site) => {
   assert.equal((await open.send(head('GET', '/topics')).response()).status, 200);
 
   site.install(site.issue('third'));
-  process.kill(site.daemon.pid, 'SIGHUP');
+  site.hangUp();
   await until('the third certificate', async () => (await site.servedName()) === 'third');
 });
 
@@ -201,7 +205,7 @@ tlsTest('a bad or half-written pair is logged, and the old one is kept', async (
     [() => rmSync(path.join(site.scope.folder, 'tls.key')), /cannot read "tls.key"/],
   ]) {
     change();
-    process.kill(site.daemon.pid, 'SIGHUP');
+    site.hangUp();
     await site.logs(complaint);
     assert.equal(await site.servedName(), 'first');
   }

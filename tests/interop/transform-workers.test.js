@@ -9,7 +9,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { topicName } from './support/api.js';
 import { Broker, brokerTest } from './support/broker.js';
-import { Daemon } from './support/daemon.js';
 import { statisticsOf } from './support/exports.js';
 import {
   addQueueWithDeadLetters,
@@ -60,7 +59,7 @@ brokerTest('a worker starts on demand, bare and filtered, and ends when idle', a
   assert.deepEqual(readdirSync(`/proc/${pid}/fd`), ['0', '1']);
   // A container may have given the daemon filters too.
   const filtersOf = (status) => Number(/^Seccomp_filters:\s+(\d+)/m.exec(status)[1]);
-  const inherited = filtersOf(readOfProcess(broker.daemon.pid, 'status'));
+  const inherited = filtersOf(readOfProcess(broker.daemon.processes[0].pid, 'status'));
   for (const thread of readdirSync(`/proc/${pid}/task`)) {
     assert.equal(filtersOf(readOfProcess(pid, `task/${thread}/status`)), inherited + 1);
   }
@@ -192,7 +191,7 @@ scopedTest('without a worker program, messages wait and lose no attempt', async 
   await broker.daemon.stop();
 
   const flags = [...broker.storageFlags, '--listen', broker.address];
-  await scope.ownLast(new Daemon(flags, { program })).address();
+  await scope.spawnDaemon(flags, {}, program).address();
   api.reconnect();
   await assert.rejects(api.publish(transformed.topic, ['a']), { code: 14, details: /tidings-js/ });
   for (let pulls = 0; pulls < 6; pulls++) assert.deepEqual(await api.pullNow(subscription), []);

@@ -42,13 +42,72 @@ const valuesOf = (xml, tag) =>
     text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity]),
   );
 
-export class ObjectStore {
+// The admin of the store at HOST:PORT.
+export class S3Client {
+  constructor(host) {
+    this.host = host;
+  }
+
+  // [{ name, size }] in order of name.
+  async list(bucket, prefix = '') {
+    const found = [];
+    for (let next = {}; next;) {
+      const page = await this.send('GET', bucket, { 'list-type': 2, prefix, ...next });
+      const sizes = valuesOf(page, 'Size');
+      found.push(...valuesOf(page, 'Key').map((name, i) => ({ name, size: Number(sizes[i]) })));
+      const [token] = valuesOf(page, 'NextContinuationToken');
+      next = token && { 'continuation-token': token };
+    }
+    return found.sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  // [{ name, bytes }] in order of name.
+  async files(bucket, prefix = '') {
+    const read = async ({ name }) => ({ name, bytes: await this.send('GET', `${bucket}/${name}`) });
+    return Promise.all((await this.list(bucket, prefix)).map(read));
+  }
+
+  // The keys of the multipart uploads that are neither complete nor aborted.
+  async unfinished(bucket) {
+    return valuesOf(await this.send('GET', bucket, { uploads: '' }), 'Key').sort();
+  }
+
+  // Sends a request with no body as the admin, and returns the body of its success.
+  async send(method, resource, parameters = {}) {
+    const { host } = this;
+    const target = `/${resource.split('/').map(encoded).join('/')}`;
+    const query = Object.entries(parameters)
+      .map(([name, value]) => `${name}=${encoded(value)}`)
+      .sort()
+      .join('&');
+    const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+    const scope = [time.slice(0, 8), REGION, 's3', 'aws4_request'];
+    const headers = { host, 'x-amz-content-sha256': sha256(''), 'x-amz-date': time };
+    const names = Object.keys(headers).join(';');
+    const lines = Object.entries(headers).map(([name, value]) => `${name}:${value}`);
+    const request = [method, target, query, ...lines, '', names, sha256('')].join('\n');
+    const signature = hmac(
+      scope.reduce(hmac, `AWS4${secretOf('admin')}`),
+      ['AWS4-HMAC-SHA256', time, scope.join('/'), sha256(request)].join('\n'),
+    ).toString('hex');
+    headers.authorization =
+      `AWS4-HMAC-SHA256 Credential=admin/${scope.join('/')}, ` +
+      `SignedHeaders=${names}, Signature=${signature}`;
+    const response = await fetch(`http://${host}${target}?${query}`, { method, headers });
+    const body = Buffer.from(await response.arrayBuffer());
+    if (!response.ok) assert.fail(`${method} ${resource}: ${response.status} ${body}`);
+    return body;
+  }
+}
+
+export class ObjectStore extends S3Client {
   #folder;
   #ports = {};
   #child;
   #log = '';
 
   constructor(folder) {
+    super();
     this.#folder = path.join(folder, 'store');
     mkdirSync(this.#folder);
     this.certificate = certify(folder, 'store', { alternativeName: 'IP:127.0.0.1' });
@@ -66,6 +125,7 @@ export class ObjectStore {
       const holders = await Promise.all(PORT_FLAGS.map(() => listenOnFreePort()));
       PORT_FLAGS.forEach((flag, i) => (this.#ports[flag] = holders[i].port));
       await Promise.all(holders.map((holder) => holder.close()));
+      this.host = `127.0.0.1:${this.#ports['s3.port']}`;
     }
     const flags = {
       ...this.#ports,
@@ -109,56 +169,17 @@ export class ObjectStore {
 
   // With kill -9.
   async close() {
-    if (this.#child.kill('SIGKILL')) await once(this.#child, 'close');
+    if (this.#child?.kill('SIGKILL')) await once(this.#child, 'close');
   }
 
   // Returns a mapping for the file of destinations.
   mapping(bucket, { user = 'writer', ...fields } = {}) {
-    const url = `http://127.0.0.1:${this.#ports['s3.port']}/${bucket}`;
+    const url = `http://${this.host}/${bucket}`;
     const s3 = { url, access_key_id: user, secret_access_key: secretOf(user), ...fields };
     return { projects: ['*'], s3 };
   }
 
   httpsUrl(bucket) {
     return `https://127.0.0.1:${this.#ports['s3.port.https']}/${bucket}`;
-  }
-
-  // [{ name, bytes }] in order of name.
-  async files(bucket) {
-    const names = valuesOf(await this.send('GET', bucket, { 'list-type': 2 }), 'Key');
-    const read = async (name) => ({ name, bytes: await this.send('GET', `${bucket}/${name}`) });
-    return Promise.all(names.sort().map(read));
-  }
-
-  // The keys of the multipart uploads that are neither complete nor aborted.
-  async unfinished(bucket) {
-    return valuesOf(await this.send('GET', bucket, { uploads: '' }), 'Key').sort();
-  }
-
-  // Sends a request with no body as the admin, and returns the body of its success.
-  async send(method, resource, parameters = {}) {
-    const host = `127.0.0.1:${this.#ports['s3.port']}`;
-    const target = `/${resource.split('/').map(encoded).join('/')}`;
-    const query = Object.entries(parameters)
-      .map(([name, value]) => `${name}=${encoded(value)}`)
-      .sort()
-      .join('&');
-    const time = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
-    const scope = [time.slice(0, 8), REGION, 's3', 'aws4_request'];
-    const headers = { host, 'x-amz-content-sha256': sha256(''), 'x-amz-date': time };
-    const names = Object.keys(headers).join(';');
-    const lines = Object.entries(headers).map(([name, value]) => `${name}:${value}`);
-    const request = [method, target, query, ...lines, '', names, sha256('')].join('\n');
-    const signature = hmac(
-      scope.reduce(hmac, `AWS4${secretOf('admin')}`),
-      ['AWS4-HMAC-SHA256', time, scope.join('/'), sha256(request)].join('\n'),
-    ).toString('hex');
-    headers.authorization =
-      `AWS4-HMAC-SHA256 Credential=admin/${scope.join('/')}, ` +
-      `SignedHeaders=${names}, Signature=${signature}`;
-    const response = await fetch(`http://${host}${target}?${query}`, { method, headers });
-    const body = Buffer.from(await response.arrayBuffer());
-    if (!response.ok) assert.fail(`${method} ${resource}: ${response.status} ${body}`);
-    return body;
   }
 }

@@ -8,6 +8,7 @@ export class Broker {
   address = '127.0.0.1:0';
   daemon;
   api;
+  #connections = 0;
 
   constructor(scope, dev) {
     this.scope = scope;
@@ -31,9 +32,16 @@ export class Broker {
     await this.start();
   }
 
-  // Opens another connection.
+  // Of each broker that stands in for this one. Its own is last.
+  get addresses() {
+    return this.daemon?.addresses ?? [this.address];
+  }
+
+  // Opens another connection, to each address in turn.
   connect(channelOptions = {}) {
-    return this.scope.own(new Api(this.address, channelOptions));
+    const { addresses } = this;
+    const address = addresses.at(-1 - (this.#connections++ % addresses.length));
+    return this.scope.own(new Api(address, channelOptions));
   }
 }
 

@@ -1,15 +1,15 @@
 // Several brokers on one database.
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { after, before } from 'node:test';
 
 import protobuf from 'protobufjs';
 
 import { Broker } from './broker.js';
+import { areSettled } from './cluster-status.js';
 import { balanceOver } from './load-balancer.js';
 import { Postgres } from './postgres.js';
-import { scopedTest } from './scope.js';
+import { Scope, scopedTest } from './scope.js';
 import { ROOT } from './settings.js';
 import { until } from './waiting.js';
 
@@ -24,15 +24,13 @@ export const LONG_LEASE = '60s';
  * @param {Postgres} postgres
  */
 export async function addDatabase(postgres) {
-  const name = `cluster_${randomBytes(6).toString('hex')}`;
-  await postgres.sql(`CREATE DATABASE ${name} OWNER tidings`);
-  return Object.assign(new URL(postgres.connection()), { pathname: name }).href;
+  return postgres.connection(await postgres.addDatabase());
 }
 
 /**
  * @typedef {object} BrokerOptions
  * @property {string} [store] The URL for --store.
- * @property {string} [lease] LONG_LEASE by default. A failover takes this long.
+ * @property {?string} [lease] LONG_LEASE by default, or null for the daemon's. Failovers take it.
  * @property {string[]} [flags] Any others, such as --blob-store.
  * @property {Record<string, string>} [environment]
  * @property {typeof Broker} [BrokerType] Such as LoginBroker.
@@ -53,7 +51,7 @@ export class Cluster {
     const store = options.store ?? (await addDatabase(postgres));
     const cluster = new Cluster(scope, { ...options, store });
     while (cluster.brokers.length < size) await cluster.add();
-    await cluster.settled();
+    if (size > 0) await cluster.settled();
     return cluster;
   }
 
@@ -77,7 +75,7 @@ export class Cluster {
     const options = { ...this.#options, ...overrides };
     const { store, lease = LONG_LEASE, flags = [], environment, BrokerType = Broker } = options;
     const broker = new BrokerType(this.scope);
-    broker.storageFlags = ['--store', store, '--lease', lease];
+    broker.storageFlags = ['--store', store, ...(lease ? ['--lease', lease] : [])];
     const start = broker.start.bind(broker);
     broker.start = () => start(flags, environment);
     await broker.start();
@@ -136,9 +134,7 @@ export class Cluster {
     return this.#untilStatus('the cluster to settle', async (status) => {
       const addresses = this.running.map(({ address }) => address);
       const views = await Promise.all(this.running.map(status));
-      const owners = ({ brokers }) => JSON.stringify(brokers.map(({ topics }) => topics));
-      const agrees = (view) => isSettled(view, addresses) && owners(view) === owners(views[0]);
-      return views.every(agrees) && views[0];
+      return areSettled(views, addresses) && views[0];
     });
   }
 
@@ -159,18 +155,6 @@ export class Cluster {
   }
 }
 
-function isSettled({ brokers, unownedTopics }, addresses) {
-  const counts = brokers.map(({ topicCount }) => topicCount);
-  const serves = ({ address, state, reachable }) =>
-    addresses.includes(address) && state === 'SERVING' && reachable;
-  return (
-    unownedTopics === 0 &&
-    brokers.length === addresses.length &&
-    brokers.every(serves) &&
-    Math.max(...counts) - Math.min(...counts) <= 1
-  );
-}
-
 // Starts one PostgreSQL for a file, and returns the function that declares its tests. That takes
 // the options of Cluster.start(), and gives its body { cluster, postgres, scope }.
 export function clusterTests(settings = {}) {
@@ -182,4 +166,18 @@ export function clusterTests(settings = {}) {
       const cluster = await Cluster.start(scope, { postgres, ...options });
       await body({ cluster, postgres, scope });
     });
+}
+
+// Starts one cluster for all the tests of a file, and returns the function that declares them. Each
+// body is given { cluster, scope }, and must use names of its own.
+export function sharedClusterTests(options = {}) {
+  let shared;
+  let cluster;
+  before(async () => {
+    shared = new Scope();
+    const postgres = shared.ownLast(await Postgres.create());
+    cluster = await Cluster.start(shared, { postgres, ...options });
+  });
+  after(async () => assert.deepEqual(await shared.close(), []));
+  return (name, body) => scopedTest(name, (scope) => body({ cluster, scope }));
 }

@@ -39,6 +39,11 @@ export class Daemon {
     return this.#child.pid;
   }
 
+  // What stands in for a Daemon may have several.
+  get processes() {
+    return [this];
+  }
+
   get hasEnded() {
     return this.#ending !== undefined;
   }

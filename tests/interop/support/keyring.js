@@ -1,6 +1,5 @@
-// Brokers with a keyring, and a look at what they leave on disk.
+// Brokers with a keyring.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 
 import { topicName } from './api.js';
@@ -9,21 +8,6 @@ import { runTidingsd } from './secured.js';
 import { until } from './waiting.js';
 
 export const keyName = (id) => `projects/shop/locations/global/keyRings/ring/cryptoKeys/${id}`;
-
-// The files under `folder` that hold `bytes`. RocksDB may delete one meanwhile.
-export function filesHolding(folder, bytes) {
-  const holds = (file) => {
-    try {
-      return readFileSync(file).includes(bytes);
-    } catch (error) {
-      if (['ENOENT', 'EISDIR'].includes(error.code)) return false;
-      throw error;
-    }
-  };
-  return readdirSync(folder, { recursive: true })
-    .filter((name) => path.basename(name) !== 'ballast')
-    .filter((name) => holds(path.join(folder, name)));
-}
 
 export class Keyring {
   constructor(scope, broker) {
@@ -38,10 +22,11 @@ export class Keyring {
 
   // Does `change`, and waits for the broker to log `pattern` once more.
   async afterChange(change, pattern = /Reloaded the keyring/g) {
-    const count = () => this.broker.daemon.stderr.match(pattern)?.length ?? 0;
-    const before = count();
+    const counts = () =>
+      this.broker.daemon.processes.map(({ stderr }) => stderr.match(pattern)?.length ?? 0);
+    const before = counts();
     await change();
-    await until(`${pattern} in the log`, () => count() > before);
+    await until(`${pattern} in the log`, () => counts().every((count, i) => count > before[i]));
   }
 
   // Runs `tidingsd keys`, and waits for the broker to follow.

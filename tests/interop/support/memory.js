@@ -14,7 +14,8 @@ export const BUDGET_FLAGS = [`--memory=${BUDGET_MIB}MiB`];
 
 export function assertWithinMemoryBudget({ daemon, scope }, budgetMib = 512) {
   if (SANITIZED) return scope.note("memory is not checked: a sanitizer's own hides the daemon's");
-  const { peakResidentMib } = processUsage(daemon.pid);
+  const peaks = daemon.processes.map(({ pid }) => processUsage(pid).peakResidentMib);
+  const peakResidentMib = Math.max(...peaks);
   scope.note(`peak memory: ${peakResidentMib.toFixed(0)} MiB of ${budgetMib}`);
   assert.ok(peakResidentMib < budgetMib, `${peakResidentMib} MiB`);
 }

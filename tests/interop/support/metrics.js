@@ -64,9 +64,30 @@ export class Metrics {
 export const requestMetrics = (broker, query = '', options = {}) =>
   fetch(`http://${broker.address}/metrics${query}`, options);
 
-export async function scrape(...request) {
+async function textOf(...request) {
   const response = await requestMetrics(...request);
   const text = await response.text();
   assert.equal(response.status, 200, text);
-  return new Metrics(text);
+  return text;
+}
+
+// The last broker's text, with the others' series of resources added to each family.
+function merged(texts) {
+  const families = new Map();
+  for (const [index, text] of texts.entries()) {
+    for (const family of text.split(/^(?=# HELP )/m)) {
+      const [heading] = /^(?:#.*\n)*/.exec(family);
+      const lines = family.slice(heading.length).match(/.*\n/g) ?? [];
+      const kept = lines.filter((line) => index === texts.length - 1 || /project_id=/.test(line));
+      families.set(heading, (families.get(heading) ?? heading) + kept.join(''));
+    }
+  }
+  return [...families.values()].join('');
+}
+
+// Each broker of a cluster shows the topics that it owns, so this asks them all.
+export async function scrape(broker, ...request) {
+  const addresses = broker.addresses ?? [broker.address];
+  const texts = await Promise.all(addresses.map((address) => textOf({ address }, ...request)));
+  return new Metrics(texts.length === 1 ? texts[0] : merged(texts));
 }

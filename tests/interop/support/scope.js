@@ -3,12 +3,17 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { assertExemptionsUsed, exemptionOf } from '../on-cluster/exemptions.js';
+import { StandIn } from '../on-cluster/stand-in.js';
 import { Daemon } from './daemon.js';
-import { PATIENCE_MS } from './settings.js';
+import { CLUSTERED, PATIENCE_MS } from './settings.js';
+
+if (CLUSTERED) process.once('beforeExit', assertExemptionsUsed);
 
 // Owns what one test makes: a temporary folder, daemons and clients.
-class Scope {
+export class Scope {
   folder = mkdtempSync(path.join(tmpdir(), 'tidings-interop-'));
+  standIn = CLUSTERED ? new StandIn(this) : undefined;
   #owned = [];
   // These close last: a client that outlived its daemon would retry for a minute.
   #foundations = [{ close: () => rmSync(this.folder, { recursive: true, force: true }) }];
@@ -31,8 +36,9 @@ class Scope {
   }
 
   // Starts tidingsd in the temporary folder.
-  spawnDaemon(flags, env = {}) {
-    return this.ownLast(new Daemon(flags, { cwd: this.folder, env }));
+  spawnDaemon(flags, env = {}, program = undefined) {
+    const options = { cwd: this.folder, env, program };
+    return this.ownLast(this.standIn?.spawn(flags, options) ?? new Daemon(flags, options));
   }
 
   // Closes everything, newest first, and returns the errors.
@@ -51,7 +57,8 @@ class Scope {
 
 // A test whose body is given a Scope. Returns to the runner only when the scope is closed.
 export function scopedTest(name, body, options = {}) {
-  test(name, { timeout: 4 * PATIENCE_MS, ...options }, async (t) => {
+  const skip = (CLUSTERED && exemptionOf(name)) || options.skip;
+  test(name, { timeout: 4 * PATIENCE_MS, ...options, skip }, async (t) => {
     const scope = new Scope((text) => t.diagnostic(text));
     t.after(async () => {
       const errors = await scope.close();

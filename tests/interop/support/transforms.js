@@ -40,8 +40,9 @@ export function readOfProcess(pid, file) {
 
 // The ids of a daemon's child processes.
 export function workersOf(daemon) {
-  const isChild = (pid) => readOfProcess(pid, 'status').includes(`\nPPid:\t${daemon.pid}\n`);
+  const parentOf = (pid) => Number(/^PPid:\t(\d+)/m.exec(readOfProcess(pid, 'status'))?.[1]);
+  const parents = daemon.processes.map(({ pid }) => pid);
   return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name) && isChild(name))
+    .filter((name) => /^\d+$/.test(name) && parents.includes(parentOf(name)))
     .map(Number);
 }
