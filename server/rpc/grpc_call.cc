@@ -1,6 +1,5 @@
 #include "server/rpc/grpc_call.h"
 
-#include <boost/endian/conversion.hpp>
 #include <optional>
 
 #include "server/rpc/grpc_headers.h"
@@ -39,15 +38,12 @@ class GrpcCall final : public Call,
       CountUnread(message.size());
     }
     if (!std::exchange(responded_, true)) stream_->Respond(ResponseHeaders());
-    std::array<unsigned char, kMessagePrefixBytes> prefix{};
-    boost::endian::store_big_u32(&prefix[1], static_cast<std::uint32_t>(message.size()));
-    message.Prepend(absl::string_view(reinterpret_cast<const char*>(prefix.data()), prefix.size()));
-    stream_->Write(std::move(message), std::move(escort));
+    stream_->Write(WithMessagePrefix(std::move(message)), std::move(escort));
   }
 
   void Finish(const absl::Status& status) override {
     if (stream_ == nullptr) return;
-    std::vector<Header> trailers = StatusTrailers(status);
+    std::vector<Header> trailers = StatusTrailers(status, status_form_);
     if (memory_.bytes() == 0) {  // Refused, but it stays until its client has read that.
       memory_ = Reservation(*setup_.calls);
       memory_.Resize(kCallBytes);
@@ -71,6 +67,10 @@ class GrpcCall final : public Call,
       is_grpc_ = value.starts_with("application/grpc");
     } else if (name == "authorization") {
       if (route_ != nullptr && route_->admit) authorization_ = value;
+    } else if (name == kOnBehalfOfHeader) {
+      if (route_ != nullptr && route_->admit) on_behalf_of_ = value;
+    } else if (name == kWholeStatusHeader) {
+      status_form_ = StatusForm::kWhole;
     } else if (name == "grpc-timeout") {
       timeout_ = ParseTimeout(value);
     } else if (name == "grpc-encoding" && value != "identity" && value != "gzip" &&
@@ -163,7 +163,8 @@ class GrpcCall final : public Call,
   bool serving() const { return stream_ != nullptr && handler_; }
 
   absl::Status Admit() {
-    TIDINGS_ASSIGN_OR_RETURN(admitted_, route_->admit({std::exchange(authorization_, {}), peer_}));
+    TIDINGS_ASSIGN_OR_RETURN(admitted_, route_->admit({std::exchange(authorization_, {}), peer_,
+                                                       std::exchange(on_behalf_of_, {})}));
     return absl::OkStatus();
   }
 
@@ -193,9 +194,11 @@ class GrpcCall final : public Call,
   const std::string_view peer_;
   const Route* route_ = nullptr;
   std::string authorization_;
+  std::string on_behalf_of_;
   HandlerFactory admitted_;
   absl::Status refusal_;
   Duration timeout_ = Duration::max();
+  StatusForm status_form_ = StatusForm::kStandard;
   bool is_grpc_ = false;
   bool responded_ = false;
   bool draining_ = false;

@@ -16,7 +16,8 @@ constexpr std::uint32_t kMaxStreams = 32768;
 constexpr std::uint32_t kMaxReceivedFrameBytes = 4 << 20;
 constexpr std::int32_t kMaxSentFrameBytes = 256 << 10;
 // Trailers can list thousands of failed ack ids.
-constexpr std::size_t kMaxSentHeaderBytes = 4 << 20;
+constexpr std::size_t kMaxSentHeaderBytes = 16 << 20;
+constexpr std::size_t kLeastFullFrameBytes = 16 << 10;
 constexpr std::size_t kFrameHeaderBytes = 9;
 
 std::string_view AsText(const std::uint8_t* bytes, std::size_t size) {
@@ -27,8 +28,8 @@ std::uint8_t* AsBytes(std::string_view text) {
   return reinterpret_cast<std::uint8_t*>(const_cast<char*>(text.data()));
 }
 
-absl::InlinedVector<nghttp2_nv, 6> ToNghttp2(const std::vector<Header>& headers) {
-  absl::InlinedVector<nghttp2_nv, 6> pairs;
+absl::InlinedVector<nghttp2_nv, 10> ToNghttp2(const std::vector<Header>& headers) {
+  absl::InlinedVector<nghttp2_nv, 10> pairs;
   for (const auto& [name, value] : headers) {
     pairs.push_back(
         {AsBytes(name), AsBytes(value), name.size(), value.size(), NGHTTP2_NV_FLAG_NO_COPY_NAME});
@@ -64,15 +65,16 @@ struct Http2Session::Callbacks {
 
   static int OnHeader(nghttp2_session* session, const nghttp2_frame* frame,
                       const std::uint8_t* name, std::size_t name_size, const std::uint8_t* value,
-                      std::size_t value_size, std::uint8_t /*flags*/, void* /*self*/) {
+                      std::size_t value_size, std::uint8_t /*flags*/, void* self) {
     Http2Stream* stream = Find(session, frame->hd.stream_id);
-    if (stream != nullptr && StartsRequest(*frame)) {
+    if (stream != nullptr && (Self(self).is_client() || StartsRequest(*frame))) {
       stream->listener_->OnHeader(AsText(name, name_size), AsText(value, value_size));
     }
     return 0;
   }
 
-  static int OnFrame(nghttp2_session* session, const nghttp2_frame* frame, void* /*self*/) {
+  static int OnFrame(nghttp2_session* session, const nghttp2_frame* frame, void* self) {
+    if (frame->hd.type == NGHTTP2_SETTINGS) Self(self).greeted_ = true;
     Http2Stream* stream = Find(session, frame->hd.stream_id);
     if (stream == nullptr) return 0;
     if (StartsRequest(*frame)) stream->listener_->OnHeadersEnd();
@@ -88,17 +90,35 @@ struct Http2Session::Callbacks {
     return 0;
   }
 
-  static int OnFrameSent(nghttp2_session* session, const nghttp2_frame* frame, void* /*self*/) {
+  static int OnFrameSent(nghttp2_session* session, const nghttp2_frame* frame, void* self) {
     const std::int32_t id = frame->hd.stream_id;
-    if (EndsStream(*frame) && nghttp2_session_get_stream_remote_close(session, id) == 0) {
+    if (!Self(self).is_client() && EndsStream(*frame) &&
+        nghttp2_session_get_stream_remote_close(session, id) == 0) {
       nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, id, NGHTTP2_NO_ERROR);
     }
     return 0;
   }
 
-  static int OnStreamClose(nghttp2_session* /*session*/, std::int32_t id, std::uint32_t /*error*/,
+  static int BeforeFrameSent(nghttp2_session* session, const nghttp2_frame* frame, void* /*self*/) {
+    if (StartsRequest(*frame)) Find(session, frame->hd.stream_id)->head_sent_ = true;
+    return 0;
+  }
+
+  // Without its trailers, the stream would never end.
+  static int OnFrameNotSent(nghttp2_session* session, const nghttp2_frame* frame, int error,
+                            void* /*self*/) {
+    Http2Stream* stream = Find(session, frame->hd.stream_id);
+    if (stream != nullptr && error == NGHTTP2_ERR_FRAME_SIZE_ERROR)
+      stream->Reset(NGHTTP2_INTERNAL_ERROR);
+    return 0;
+  }
+
+  static int OnStreamClose(nghttp2_session* /*session*/, std::int32_t id, std::uint32_t error,
                            void* self) {
-    if (auto node = Self(self).streams_.extract(id)) node.mapped()->Close();
+    if (auto node = Self(self).streams_.extract(id)) {
+      node.mapped()->error_ = error;
+      node.mapped()->Close();
+    }
     return 0;
   }
 
@@ -113,9 +133,9 @@ struct Http2Session::Callbacks {
 
   static ssize_t ChooseFrameSize(nghttp2_session* /*session*/, std::uint8_t /*type*/,
                                  std::int32_t /*id*/, std::int32_t connection_window,
-                                 std::int32_t stream_window, std::uint32_t client_limit,
+                                 std::int32_t stream_window, std::uint32_t peer_limit,
                                  void* /*self*/) {
-    return std::min({connection_window, stream_window, static_cast<std::int32_t>(client_limit),
+    return std::min({connection_window, stream_window, static_cast<std::int32_t>(peer_limit),
                      kMaxSentFrameBytes});
   }
 
@@ -125,10 +145,12 @@ struct Http2Session::Callbacks {
                           void* /*self*/) {
     const Http2Stream& stream = *static_cast<Http2Stream*>(source->ptr);
     const std::size_t size = std::min(limit, stream.unsent_.size());
-    if (size == stream.unsent_.size() && !stream.trailers_.empty()) {
-      *flags |= NGHTTP2_DATA_FLAG_EOF | NGHTTP2_DATA_FLAG_NO_END_STREAM;
-      const auto trailers = ToNghttp2(stream.trailers_);
-      nghttp2_submit_trailer(session, id, trailers.data(), trailers.size());
+    if (size == stream.unsent_.size() && stream.ended_) {
+      *flags |= NGHTTP2_DATA_FLAG_EOF;
+      if (const auto trailers = ToNghttp2(stream.trailers_); !trailers.empty()) {
+        *flags |= NGHTTP2_DATA_FLAG_NO_END_STREAM;
+        nghttp2_submit_trailer(session, id, trailers.data(), trailers.size());
+      }
     } else if (size == 0) {
       return NGHTTP2_ERR_DEFERRED;
     }
@@ -163,6 +185,8 @@ struct Http2Session::Callbacks {
     nghttp2_session_callbacks_set_on_frame_recv_callback(callbacks, OnFrame);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, OnData);
     nghttp2_session_callbacks_set_on_frame_send_callback(callbacks, OnFrameSent);
+    nghttp2_session_callbacks_set_before_frame_send_callback(callbacks, BeforeFrameSent);
+    nghttp2_session_callbacks_set_on_frame_not_send_callback(callbacks, OnFrameNotSent);
     nghttp2_session_callbacks_set_on_stream_close_callback(callbacks, OnStreamClose);
     nghttp2_session_callbacks_set_send_callback(callbacks, Send);
     nghttp2_session_callbacks_set_send_data_callback(callbacks, SendData);
@@ -172,15 +196,18 @@ struct Http2Session::Callbacks {
     nghttp2_option_set_max_send_header_block_length(options, kMaxSentHeaderBytes);
     // A client may cancel every stream that it has open, and gRPC cancels by reset.
     nghttp2_option_set_stream_reset_rate_limit(options, kMaxStreams, kMaxStreams);
+    if (self->is_client())
+      nghttp2_option_set_max_continuations(options, kMaxSentHeaderBytes / kLeastFullFrameBytes);
     nghttp2_session* session = nullptr;
-    TIDINGS_CHECK(nghttp2_session_server_new2(&session, callbacks, self, options) == 0);
+    const auto make = self->is_client() ? nghttp2_session_client_new2 : nghttp2_session_server_new2;
+    TIDINGS_CHECK(make(&session, callbacks, self, options) == 0);
     nghttp2_option_del(options);
     nghttp2_session_callbacks_del(callbacks);
     return session;
   }
 };
 
-// nghttp2's calls below fail only for want of memory, or on a stream that the client has reset.
+// nghttp2's calls below fail only for want of memory, or on a stream that the other side has reset.
 
 void Http2Stream::Consume(std::size_t bytes) {
   nghttp2_session_consume_stream(session_.session_, id_, bytes);
@@ -210,16 +237,37 @@ void Http2Stream::Write(absl::Cord data, Escort escort) {
 
 void Http2Stream::End(std::vector<Header> trailers) {
   trailers_ = std::move(trailers);
+  ended_ = true;
   Write({});
 }
 
+void Http2Stream::Allow(std::size_t bytes) {
+  nghttp2_submit_window_update(session_.session_, NGHTTP2_FLAG_NONE, id_,
+                               static_cast<std::int32_t>(bytes));
+  session_.on_output_();
+}
+
+void Http2Stream::Cancel() { Reset(NGHTTP2_CANCEL); }
+
+void Http2Stream::Reset(std::uint32_t error) {
+  nghttp2_submit_rst_stream(session_.session_, NGHTTP2_FLAG_NONE, id_, error);
+  session_.on_output_();
+}
+
+// nghttp2 also gives this code to the streams that a GOAWAY leaves out.
+bool Http2Stream::may_have_arrived() const {
+  return head_sent_ && error_ != NGHTTP2_REFUSED_STREAM;
+}
+
+bool Http2Stream::was_too_slow() const { return error_ == NGHTTP2_ENHANCE_YOUR_CALM; }
+
 void Http2Stream::HandOverSentParcels() {
-  while (!parcels_.empty() && parcels_.front().end <= sent()) {
-    session_.output_memory_.emplace_back(session_.produced_,
-                                         std::move(parcels_.front().escort.memory));
-    parcels_.erase(parcels_.begin());
+  auto parcel = parcels_.begin();
+  for (; parcel != parcels_.end() && parcel->end <= sent(); ++parcel) {
+    session_.output_memory_.emplace_back(session_.produced_, std::move(parcel->escort.memory));
     stall_meter_.Forgive();
   }
+  parcels_.erase(parcels_.begin(), parcel);
 }
 
 bool Http2Stream::InDemand() const {
@@ -234,10 +282,8 @@ bool Http2Stream::CheckStall() {
     return false;
   }
   // Trailers could not pass the unread data. gRPC reads this code as RESOURCE_EXHAUSTED.
-  if (stall_meter_.Check(sent()) && (InDemand() || wait == Listener::Wait::kInOthersWay)) {
-    nghttp2_submit_rst_stream(session_.session_, NGHTTP2_FLAG_NONE, id_, NGHTTP2_ENHANCE_YOUR_CALM);
-    session_.on_output_();
-  }
+  if (stall_meter_.Check(sent()) && (InDemand() || wait == Listener::Wait::kInOthersWay))
+    Reset(NGHTTP2_ENHANCE_YOUR_CALM);
   return true;
 }
 
@@ -257,12 +303,15 @@ Http2Session::Http2Session(ListenerFactory make_listener, std::function<void()> 
     : make_listener_(std::move(make_listener)),
       on_output_(std::move(on_output)),
       session_(Callbacks::NewSession(this)) {
-  const std::array<nghttp2_settings_entry, 3> settings{{
+  const std::uint32_t window = is_client() ? kResponseWindowBytes : kStreamWindowBytes;
+  const std::array<nghttp2_settings_entry, 4> settings{{
       {NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams},
-      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, kStreamWindowBytes},
+      {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, window},
       {NGHTTP2_SETTINGS_MAX_FRAME_SIZE, kMaxReceivedFrameBytes},
+      {NGHTTP2_SETTINGS_ENABLE_PUSH, 0},  // Last, as it means nothing from a server.
   }};
-  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, settings.data(), settings.size());
+  nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, settings.data(),
+                          settings.size() - (is_client() ? 0 : 1));
   nghttp2_session_set_local_window_size(session_, NGHTTP2_FLAG_NONE, 0, 1 << 30);
 }
 
@@ -291,12 +340,30 @@ void Http2Session::ReleaseWritten(const absl::Cord& output) {
 }
 
 bool Http2Session::finished() const {
+  if (is_client() && !has_streams() && !takes_requests()) return true;
   return nghttp2_session_want_read(session_) == 0 && nghttp2_session_want_write(session_) == 0;
 }
 
 void Http2Session::Ping() {
   nghttp2_submit_ping(session_, NGHTTP2_FLAG_NONE, nullptr);
   on_output_();
+}
+
+bool Http2Session::takes_requests() const {
+  return nghttp2_session_check_request_allowed(session_) != 0;
+}
+
+Http2Stream& Http2Session::StartRequest(const std::vector<Header>& headers,
+                                        std::shared_ptr<Http2Stream::Listener> listener) {
+  const auto id = static_cast<std::int32_t>(nghttp2_session_get_next_stream_id(session_));
+  Http2Stream& stream = *(streams_[id] = std::make_unique<Http2Stream>(*this, id));
+  stream.listener_ = std::move(listener);
+  const auto pairs = ToNghttp2(headers);
+  const nghttp2_data_provider body{{.ptr = &stream}, Callbacks::PlanData};
+  TIDINGS_CHECK(
+      nghttp2_submit_request(session_, nullptr, pairs.data(), pairs.size(), &body, &stream) == id);
+  on_output_();
+  return stream;
 }
 
 void Http2Session::Tick() {

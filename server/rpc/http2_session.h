@@ -1,4 +1,4 @@
-// The server's side of HTTP/2, on nghttp2. It does no I/O, and is not thread-safe.
+// Either side of HTTP/2, on nghttp2. It does no I/O, and is not thread-safe.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -22,6 +22,12 @@ namespace tidings::rpc {
 // What a client may send on a stream beyond what the listener has consumed.
 inline constexpr std::size_t kStreamWindowBytes = 1 << 20;
 
+// What a server may send on a stream beyond what the client has allowed.
+inline constexpr std::size_t kResponseWindowBytes = 256 << 10;
+
+// nghttp2 drops a connection that brings a header of more than 64 KiB.
+inline constexpr std::size_t kMaxHeaderValueBytes = 60 << 10;
+
 struct Header {
   std::string_view name;  // In lower case, and a literal.
   std::string value;
@@ -43,14 +49,16 @@ class Http2Stream {
     virtual ~Listener() = default;
 
     virtual void OnHeader(std::string_view name, std::string_view value) = 0;
-    virtual void OnHeadersEnd() = 0;
     virtual void OnData(std::string_view data) = 0;
     virtual void OnDataEnd() = 0;
-    virtual void OnWritten() = 0;  // All that was written has gone to the connection.
-    virtual void OnTick() = 0;
-    virtual Wait OnStallCheck() = 0;
-    virtual void OnDrain() = 0;
     virtual void OnClose() = 0;
+
+    // Only a server needs these.
+    virtual void OnHeadersEnd() {}
+    virtual void OnWritten() {}  // All that was written has gone to the connection.
+    virtual void OnTick() {}
+    virtual Wait OnStallCheck() { return Wait::kNone; }
+    virtual void OnDrain() {}
   };
 
   Http2Stream(Http2Session& session, std::int32_t id) : session_(session), id_(id) {}
@@ -66,6 +74,14 @@ class Http2Stream {
   void Write(absl::Cord data, Escort escort = {});
   void End(std::vector<Header> trailers);
 
+  // A client also has Write(), and End() without trailers.
+  void Allow(std::size_t bytes);  // Lets the server send this many more, even before they come.
+  void Cancel();
+
+  // What a client can tell in OnClose().
+  bool may_have_arrived() const;
+  bool was_too_slow() const;
+
  private:
   friend class Http2Session;
 
@@ -78,6 +94,7 @@ class Http2Stream {
   void HandOverSentParcels();
   bool InDemand() const;
   bool CheckStall();
+  void Reset(std::uint32_t error);
   void Close();
 
   Http2Session& session_;
@@ -87,14 +104,18 @@ class Http2Stream {
   std::uint64_t written_ = 0;
   std::vector<Parcel> parcels_;  // Those that are not wholly sent.
   StallMeter stall_meter_;
-  std::vector<Header> trailers_;  // Not empty once the response has ended.
+  std::vector<Header> trailers_;
+  std::uint32_t error_ = 0;  // HTTP/2's code, once it has closed.
+  bool head_sent_ = false;
+  bool ended_ = false;
 };
 
 class Http2Session {
  public:
   using ListenerFactory = std::function<std::shared_ptr<Http2Stream::Listener>(Http2Stream&)>;
 
-  // `on_output` says that Produce() has work. It must not call the session itself.
+  // `on_output` says that Produce() has work. It must not call the session itself. Without
+  // `make_listener`, this is the client's side.
   Http2Session(ListenerFactory make_listener, std::function<void()> on_output);
 
   // Closes the streams that are open.
@@ -109,6 +130,16 @@ class Http2Session {
   bool finished() const;
 
   void Ping();
+
+  bool has_streams() const { return !streams_.empty(); }
+
+  // Whether the other side has sent its first settings.
+  bool greeted() const { return greeted_; }
+
+  // A client takes requests until the server says that it is going, or stream ids run out.
+  bool takes_requests() const;
+  Http2Stream& StartRequest(const std::vector<Header>& headers,
+                            std::shared_ptr<Http2Stream::Listener> listener);
 
   // Gives each listener a chance to notice that its client has stalled.
   void Tick();
@@ -129,6 +160,7 @@ class Http2Session {
   friend class Http2Stream;
   struct Callbacks;
 
+  bool is_client() const { return !make_listener_; }
   void ReleaseWritten(const absl::Cord& output);
 
   const ListenerFactory make_listener_;
@@ -138,6 +170,7 @@ class Http2Session {
   absl::Cord* output_ = nullptr;  // During Produce().
   std::size_t output_limit_ = 0;
   std::uint64_t produced_ = 0;
+  bool greeted_ = false;
   std::deque<std::pair<std::uint64_t, Reservation>> output_memory_;  // With where its bytes end.
 };
 

@@ -13,6 +13,13 @@ constexpr std::size_t kRequestOverheadBytes = 1024;
 
 }  // namespace
 
+absl::Cord WithMessagePrefix(absl::Cord message) {
+  std::array<unsigned char, kMessagePrefixBytes> prefix{};
+  boost::endian::store_big_u32(&prefix[1], static_cast<std::uint32_t>(message.size()));
+  message.Prepend(absl::string_view(reinterpret_cast<const char*>(prefix.data()), prefix.size()));
+  return message;
+}
+
 MessageReader::MessageReader(const Route& route, ByteBudget& waiting_room,
                              std::shared_ptr<Strand> strand, Sink& sink)
     : route_(route), strand_(std::move(strand)), sink_(sink), held_memory_(waiting_room) {}
@@ -20,7 +27,7 @@ MessageReader::MessageReader(const Route& route, ByteBudget& waiting_room,
 void MessageReader::Feed(std::string_view data) {
   progressed_ = true;
   const std::string_view rest = Read(data);
-  if (state_ != State::kWaitingForMemory) return;
+  if (!holds_back()) return;
   // Grown by hand, since spare capacity is memory too.
   if (const std::size_t size = held_.size() + rest.size(); size > held_memory_.bytes()) {
     const std::size_t capacity = std::max(size, std::min(2 * held_.size(), kStreamWindowBytes));
@@ -32,12 +39,18 @@ void MessageReader::Feed(std::string_view data) {
 
 void MessageReader::FeedEnd() {
   ended_ = true;
-  if (state_ == State::kWaitingForMemory || state_ == State::kDone) return;
+  if (holds_back() || state_ == State::kDone) return;
   if (state_ == State::kBody || prefix_size_ > 0) {
     return Fail(InvalidArgument("the call ended in the middle of a request"));
   }
   state_ = State::kDone;
   sink_.OnMessagesEnd();
+}
+
+void MessageReader::AskAgain() {
+  if (state_ != State::kWaitingForSink) return;
+  StartMessage();
+  if (state_ == State::kBody) ReadHeld();
 }
 
 void MessageReader::Tick() {
@@ -77,6 +90,10 @@ std::size_t MessageReader::length() const { return boost::endian::load_big_u32(&
 void MessageReader::StartMessage() {
   prefix_size_ = 0;
   if (length() > route_.max_request_bytes) return Fail(RequestTooLarge(route_.max_request_bytes));
+  if (!sink_.IsReadyFor(length())) {
+    state_ = State::kWaitingForSink;
+    return;
+  }
   const std::size_t needed = kRequestOverheadBytes + route_.work_bytes +
                              (compressed() ? route_.max_request_bytes : length());
   if (Reservation memory(*route_.request_budget); memory.TryGrow(needed)) {
@@ -97,12 +114,13 @@ void MessageReader::StartBody(Reservation memory) {
   stall_meter_.Forgive();
   body_memory_ = std::move(memory);
   body_ = BytesBuilder(length());
+  sink_.OnReserved(length());
 }
 
 void MessageReader::ReadHeld() {
   const std::vector<char> held = std::exchange(held_, {});
   const std::string_view rest = Read({held.data(), held.size()});
-  if (state_ == State::kWaitingForMemory) held_.assign(rest.begin(), rest.end());
+  if (holds_back()) held_.assign(rest.begin(), rest.end());
   held_memory_.ShrinkTo(held_.size());
   if (ended_) FeedEnd();
 }

@@ -13,7 +13,10 @@ namespace tidings::rpc {
 // Each gRPC message follows a flag that says if it is compressed, and its length.
 inline constexpr std::size_t kMessagePrefixBytes = 5;
 
-// Cuts the body of a call into requests, within the route's limits on size and memory.
+absl::Cord WithMessagePrefix(absl::Cord message);
+
+// Cuts the body of a call into requests, within the route's limits on size and memory. A client
+// reads responses with it in the same way.
 //
 // A request's memory is reserved before it is read. Until there is room its bytes are held back,
 // not consumed, which stops the client at the end of the stream's window.
@@ -27,6 +30,10 @@ class MessageReader {
     virtual void OnMessage(Request request) = 0;
     virtual void OnMessagesEnd() = 0;
     virtual void OnUnreadable(const absl::Status& status) = 0;  // Nothing follows.
+
+    // If not, the message is held back, with no memory reserved, until AskAgain().
+    virtual bool IsReadyFor(std::size_t /*length*/) const { return true; }
+    virtual void OnReserved(std::size_t /*length*/) {}
   };
 
   // Bytes held back count against `waiting_room`. When that is full too, the call is refused.
@@ -35,6 +42,7 @@ class MessageReader {
 
   void Feed(std::string_view data);
   void FeedEnd();
+  void AskAgain();
 
   // Gives up on a client that reserved memory for a request and sent nothing since the last tick.
   void Tick();
@@ -46,7 +54,7 @@ class MessageReader {
   bool waits_for_memory() const { return state_ == State::kWaitingForMemory; }
 
  private:
-  enum class State : std::uint8_t { kPrefix, kWaitingForMemory, kBody, kDone };
+  enum class State : std::uint8_t { kPrefix, kWaitingForSink, kWaitingForMemory, kBody, kDone };
 
   std::string_view Read(std::string_view data);
   void StartMessage();
@@ -54,6 +62,7 @@ class MessageReader {
   void ReadHeld();
   void EndMessage();
   void Fail(const absl::Status& status);
+  bool holds_back() const { return state_ == State::kWaitingForSink || waits_for_memory(); }
   bool compressed() const { return prefix_[0] != 0; }
   std::size_t length() const;
 

@@ -22,7 +22,7 @@ std::string Transport::peer() const {
 
 bool Transport::Decrypt(std::string_view received, Taker take) {
   if (!tls_->Decrypt(received, take)) return false;
-  if (tls_->client_has_ended()) {  // The next read then ends, as it would without TLS.
+  if (tls_->peer_has_ended()) {  // The next read then ends, as it would without TLS.
     ErrorCode ignored;
     std::ignore = socket_.shutdown(Socket::shutdown_receive, ignored);
   }

@@ -11,7 +11,7 @@ namespace tidings::rpc {
 
 using Socket = boost::asio::ip::tcp::socket::rebind_executor<AsioStrand::Executor>::other;
 
-// A client's bytes over a non-blocking socket, with or without TLS. Nothing that has arrived is
+// A connection's bytes over a non-blocking socket, with or without TLS. Nothing that has arrived is
 // held back, so waiting on socket() is enough. Use it only on the socket's strand.
 class Transport {
  public:
@@ -20,17 +20,17 @@ class Transport {
 
   explicit Transport(Socket socket) : socket_(std::move(socket)) {}
 
-  // From now on, what passes is TLS, starting with the client's handshake.
+  // From now on, what passes is TLS, starting with the handshake.
   void StartTls(SSL_CTX& context) { tls_ = std::make_unique<tls::Session>(context); }
   const tls::Session* tls() const { return tls_.get(); }
 
   // To wait on, and to read from for Decode().
   Socket& socket() { return socket_; }
 
-  // The client's address, or nothing if it has gone.
+  // The other side's address, or nothing if it has gone.
   std::string peer() const;
 
-  // Gives `take` what the client meant by `received`, in any number of parts. Returns false if
+  // Gives `take` what the other side meant by `received`, in any number of parts. Returns false if
   // `take` does, or if the connection must be dropped.
   [[nodiscard]] bool Decode(std::string_view received, Taker take) {
     return tls_ ? Decrypt(received, take) : take(received);
@@ -55,7 +55,7 @@ class Transport {
   // writable and call it again, even if `output` is empty by then.
   ErrorCode Write(absl::Cord& output);
 
-  // Tells the client that nothing follows what has been written.
+  // Tells the other side that nothing follows what has been written.
   void EndWrites();
 
   void Close();

@@ -13,11 +13,11 @@
 
 #include "core/check.h"
 #include "server/tls/openssl.h"
+#include "server/tls/pem.h"
 
 namespace tidings::tls {
 namespace {
 
-using Certificate = std::unique_ptr<X509, void (*)(X509*)>;
 using Extensions = std::vector<std::pair<int, std::string>>;  // In the notation of openssl.cnf.
 
 // An address's 4 or 16 bytes, or nothing for any other text.
@@ -46,14 +46,6 @@ bool IsHostName(std::string_view name) {
   };
   return name.size() <= 253 && std::ranges::all_of(labels, is_label) &&
          !std::ranges::all_of(labels.back(), absl::ascii_isdigit);
-}
-
-auto SourceOf(const std::string& pem) {
-  return Own(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
-}
-
-Certificate ParseCertificate(const std::string& pem) {
-  return {PEM_read_bio_X509(SourceOf(pem).get(), nullptr, NoPassword, nullptr), X509_free};
 }
 
 template <typename Write>
@@ -129,13 +121,15 @@ KeyedCertificate MakeAuthority(WallTime now) {
                  now, kAuthorityLifetime, nullptr, nullptr);
 }
 
+KeyedCertificate MakeBareCertificate(WallTime now) {
+  return Certify("Tidings peer", {}, now, kAuthorityLifetime, nullptr, nullptr);
+}
+
 absl::StatusOr<KeyedCertificate> IssueServerCertificate(const KeyedCertificate& authority,
                                                         const std::vector<std::string>& hosts,
                                                         WallTime now) {
   const Certificate issuer = ParseCertificate(authority.certificate);
-  const auto key =
-      Own(PEM_read_bio_PrivateKey(SourceOf(authority.key).get(), nullptr, NoPassword, nullptr),
-          EVP_PKEY_free);
+  const auto key = ParseKey(authority.key);
   if (!issuer || !key || X509_check_private_key(issuer.get(), key.get()) != 1) {
     return FailedPrecondition("the authority's certificate and key are no pair in PEM form ({})",
                               TakeOpenSslReason());

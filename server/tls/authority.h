@@ -25,6 +25,9 @@ absl::StatusOr<std::string> CanonicalHost(std::string_view host);
 
 KeyedCertificate MakeAuthority(WallTime now);
 
+// Signed by its own key, and good only for showing that key to someone who knows it.
+KeyedCertificate MakeBareCertificate(WallTime now);
+
 // With a new key. Requires hosts from CanonicalHost().
 absl::StatusOr<KeyedCertificate> IssueServerCertificate(const KeyedCertificate& authority,
                                                         const std::vector<std::string>& hosts,

@@ -3,7 +3,7 @@
 #include <fmt/chrono.h>
 #include <openssl/ssl.h>
 
-#include "core/check.h"
+#include "server/tls/context.h"
 #include "server/tls/openssl.h"
 
 namespace tidings::tls {
@@ -21,27 +21,6 @@ int ChooseProtocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* ch
   return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
-std::shared_ptr<SSL_CTX> NewServerContext() {
-  std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  SSL_CTX* const ssl = context.get();
-  TIDINGS_CHECK(ssl != nullptr && SSL_CTX_set_min_proto_version(ssl, TLS1_2_VERSION) == 1);
-  // AES-128 is the fastest where there are instructions for it. Other clients put ChaCha first.
-  TIDINGS_CHECK(
-      SSL_CTX_set_ciphersuites(
-          ssl, "TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:TLS_CHACHA20_POLY1305_SHA256") == 1);
-  TIDINGS_CHECK(SSL_CTX_set_cipher_list(ssl, "ECDHE+AES128+AESGCM:ECDHE+AESGCM:ECDHE+CHACHA20") ==
-                1);
-  SSL_CTX_set_options(ssl, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA |
-                               SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
-  // Connections last long, and without resumption no secret outlives one.
-  SSL_CTX_set_session_cache_mode(ssl, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(ssl, 0);
-  SSL_CTX_set_mode(ssl, SSL_MODE_RELEASE_BUFFERS);
-  SSL_CTX_set_alpn_select_cb(ssl, ChooseProtocol, nullptr);
-  SSL_CTX_set_default_passwd_cb(ssl, NoPassword);
-  return context;
-}
-
 std::string UtcText(std::chrono::sys_seconds time) {
   return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count()));
 }
@@ -49,7 +28,8 @@ std::string UtcText(std::chrono::sys_seconds time) {
 }  // namespace
 
 absl::StatusOr<ServerContext> LoadServerContext(const CertificateFiles& files, WallTime now) {
-  std::shared_ptr<SSL_CTX> context = NewServerContext();
+  std::shared_ptr<SSL_CTX> context = NewContext(TLS_server_method());
+  SSL_CTX_set_alpn_select_cb(context.get(), ChooseProtocol, nullptr);
   // The key goes first, as a certificate that it does not match then just takes its place.
   if (SSL_CTX_use_PrivateKey_file(context.get(), files.key.c_str(), SSL_FILETYPE_PEM) != 1) {
     return FailedPrecondition("{} holds no private key in PEM form without a password ({})",

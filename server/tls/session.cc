@@ -79,13 +79,17 @@ Session::Session(SSL_CTX& context) : ssl_(SSL_new(&context), SSL_free) {
   TIDINGS_CHECK(ssl_);
   BIO* wire = Wire::New(this);
   SSL_set_bio(ssl_.get(), wire, wire);
-  SSL_set_accept_state(ssl_.get());
+  if (SSL_is_server(ssl_.get()) == 1) {
+    SSL_set_accept_state(ssl_.get());
+  } else {
+    SSL_connect(ssl_.get());
+  }
 }
 
 bool Session::Decrypt(std::string_view received, absl::FunctionRef<bool(std::string_view)> take) {
   RecordBuffer plaintext;
   // OpenSSL reads no further than a record's end, so nothing waits in it once the input is used up.
-  for (input_ = received; !input_.empty() && !ended_ && !client_has_ended();) {
+  for (input_ = received; !input_.empty() && !ended_ && !peer_has_ended();) {
     std::size_t size = 0;
     ERR_clear_error();
     const int result = SSL_read_ex(ssl_.get(), plaintext.data(), plaintext.size(), &size);
@@ -93,7 +97,8 @@ bool Session::Decrypt(std::string_view received, absl::FunctionRef<bool(std::str
     if (error == SSL_ERROR_NONE) {
       if (!take({plaintext.data(), size})) return false;
     } else if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_ZERO_RETURN) {
-      spdlog::debug("A client's TLS failed: {}", TakeOpenSslReason());
+      failure_ = TakeOpenSslReason();
+      spdlog::debug("A connection's TLS failed: {}", failure_);
       ended_ = true;
       return false;
     }
@@ -128,7 +133,7 @@ std::string Session::TakeOwnOutput() { return std::exchange(own_output_, {}); }
 
 bool Session::established() const { return SSL_is_init_finished(ssl_.get()) == 1; }
 
-bool Session::client_has_ended() const {
+bool Session::peer_has_ended() const {
   return (SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0;
 }
 

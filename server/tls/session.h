@@ -14,10 +14,11 @@ namespace tidings::tls {
 // The first byte that any TLS client sends.
 inline constexpr char kHandshakeRecord = 0x16;
 
-// The server's side of one TLS connection. It does no I/O, holds no buffer between records, and is
+// One side of a TLS connection. It does no I/O, holds no buffer between records, and is
 // not thread-safe. A call that returns false means that the connection must be closed.
 class Session {
  public:
+  // It is the client if `context` is a client's, and then has its greeting as its own output.
   explicit Session(SSL_CTX& context);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -31,14 +32,17 @@ class Session {
   // `until_size` bytes.
   [[nodiscard]] bool Encrypt(absl::Cord& plaintext, std::string& records, std::size_t until_size);
 
-  // Tells the client that nothing more will be sent. What it still sends is dropped.
+  // Tells the other side that nothing more will be sent. What it still sends is dropped.
   void End();
 
   // What TLS itself has to send, such as its handshake. It goes before any later record.
   std::string TakeOwnOutput();
 
   bool established() const;
-  bool client_has_ended() const;
+  bool peer_has_ended() const;
+
+  // Why Decrypt() found TLS at fault, if it did.
+  const std::string& failure() const { return failure_; }
 
  private:
   struct Wire;
@@ -47,6 +51,7 @@ class Session {
   std::string_view input_;  // During Decrypt().
   std::string own_output_;
   std::string* output_ = &own_output_;
+  std::string failure_;
   bool ended_ = false;
 };
 
