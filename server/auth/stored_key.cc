@@ -8,9 +8,10 @@ namespace {
 absl::StatusOr<SigningKey> ReadOrCreateKey(Vault& vault) {
   TIDINGS_ASSIGN_OR_RETURN(const std::optional<std::string> stored, vault.ReadSigningKey());
   if (stored) return SigningKey::FromDer(*stored);
-  TIDINGS_ASSIGN_OR_RETURN(SigningKey key, SigningKey::Generate());
-  TIDINGS_RETURN_IF_ERROR(vault.WriteSigningKey(key.ToDer()));
-  return key;
+  TIDINGS_ASSIGN_OR_RETURN(const SigningKey made, SigningKey::Generate());
+  // Another broker may have been quicker.
+  TIDINGS_ASSIGN_OR_RETURN(const std::string kept, vault.KeepSigningKey(made.ToDer()));
+  return SigningKey::FromDer(kept);
 }
 
 }  // namespace

@@ -1,20 +1,23 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "crypto/keyring.h"
-#include "storage/store.h"
+#include "storage/roster.h"
 
 namespace tidings {
 
 // What the store holds for the broker itself: the key that signs push tokens, sealed with the
-// keyring's default key, a note of that default, and one of a login. Thread-safe. Its calls block.
+// keyring's default key, a note of that default, one of a login, and a cluster's issuer. Several
+// brokers may use it at once. Thread-safe. Its calls block.
 class Vault {
  public:
-  static constexpr PartitionId kPartition{0};  // No topic has this id.
+  static constexpr PartitionId kPartition = kSharedPartition;  // No topic has this id.
 
   struct Needs {
     std::optional<KeyId> last_default;
@@ -37,11 +40,20 @@ class Vault {
 
   // Nothing if there is none, or if its key is lost and the default key can seal a new one.
   absl::StatusOr<std::optional<std::string>> ReadSigningKey();
-  absl::Status WriteSigningKey(std::string_view der);
+
+  // Stores `proposed` unless ReadSigningKey() would now give a key. Returns the one that stands.
+  absl::StatusOr<std::string> KeepSigningKey(const std::string& proposed);
+
+  // Stores the first that is proposed, and returns it ever after.
+  absl::StatusOr<std::string> KeepIssuer(const std::string& proposed);
 
  private:
   struct Contents;
 
+  // Adds to the commit what is to change. It runs again if another broker came in between.
+  using Edit = absl::FunctionRef<absl::Status(const Contents&, Commit&)>;
+
+  absl::Status Transact(Edit edit);
   absl::StatusOr<Contents> Load();
 
   Store& store_;
