@@ -21,4 +21,13 @@ export class Dice {
   oneOf(choices) {
     return choices[this.below(choices.length)];
   }
+
+  // Goes through all the choices before it repeats one.
+  deal(choices, count) {
+    let deck = [];
+    return Array.from({ length: count }, () => {
+      if (deck.length === 0) deck = [...choices];
+      return deck.splice(this.below(deck.length), 1)[0];
+    });
+  }
 }

@@ -52,6 +52,7 @@ export class ResourceLedger {
 
   async #change(api, resource, dice) {
     const { kind, name, fields, versions } = resource;
+    if (versions.length > 1) return; // Another caller is at it, or the next audit must tell.
     const field = kind.toLowerCase();
     const labels = { version: `v${++this.#lastVersion}` };
     const deletes = versions[0] !== ABSENT && dice.oneIn(2);

@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 import grpc from '@grpc/grpc-js';
 
 import { MessageLedger } from './message-ledger.js';
@@ -6,36 +8,67 @@ import { ResourceLedger } from './resource-ledger.js';
 // How a call ends when its broker dies, or cannot commit.
 const UNKNOWN_OUTCOMES = [grpc.status.UNAVAILABLE, grpc.status.CANCELLED, grpc.status.INTERNAL];
 
+const LONGEST_PAUSE_MS = 500;
+
 // A mixed load, with a ledger of all that was confirmed.
 export class Workload {
-  #queues = [new MessageLedger('orders'), new MessageLedger('refunds')];
-  #resources = new ResourceLedger('orders');
-  #ledgers = [...this.#queues, this.#resources];
+  unknownOutcomes = {}; // Their counts, by status.
+  #resources;
+  #ledgers;
+
+  /** @param {MessageLedger[]} queues The first also gets passing subscriptions and snapshots. */
+  constructor(queues = [new MessageLedger('orders'), new MessageLedger('refunds')]) {
+    this.queues = queues;
+    this.#resources = new ResourceLedger(queues[0].id);
+    this.#ledgers = [...queues, this.#resources];
+  }
 
   // The counts of what was confirmed.
   get totals() {
-    const sum = (field) => this.#queues.reduce((total, queue) => total + queue[field], 0);
+    const sum = (field) => this.queues.reduce((total, queue) => total + queue[field], 0);
     return { publishes: sum('published'), acks: sum('acked'), changes: this.#resources.changes };
   }
 
   async setUp(api) {
-    for (const queue of this.#queues) await queue.setUp(api);
+    for (const queue of this.queues) await queue.setUp(api);
+  }
+
+  // Returns false if the outcome of a call is unknown. Any other failure is thrown.
+  async attempt(step) {
+    try {
+      await step();
+      return true;
+    } catch (error) {
+      if (!UNKNOWN_OUTCOMES.includes(error.code)) throw error;
+      const status = grpc.status[error.code];
+      this.unknownOutcomes[status] = (this.unknownOutcomes[status] ?? 0) + 1;
+      return false;
+    }
   }
 
   // Each of its callers goes on until a call of its own fails, or `goesOn` says no more.
-  async run(api, dice, goesOn = () => true) {
-    const repeat = async (step) => {
-      try {
-        while (goesOn()) await step();
-      } catch (error) {
-        if (!UNKNOWN_OUTCOMES.includes(error.code)) throw error;
-      }
-    };
-    await Promise.all(this.#ledgers.flatMap((ledger) => ledger.steps(api, dice)).map(repeat));
+  run(api, dice, goesOn = () => true) {
+    return this.#forEachStep(api, dice, async (step) => {
+      while (goesOn() && (await this.attempt(step)));
+    });
   }
 
-  // Fails if anything that was confirmed is missing.
+  // Its callers pause between their steps, and go on through failures until `signal` aborts.
+  runSteadily(api, dice, signal) {
+    const pause = () => sleep(dice.below(LONGEST_PAUSE_MS), true, { signal }).catch(() => false);
+    return this.#forEachStep(api, dice, async (step) => {
+      while (await pause()) await this.attempt(step);
+    });
+  }
+
+  // Fails if anything that was confirmed is missing. Returns how many messages are waiting.
   async audit(api) {
-    await Promise.all(this.#ledgers.map((ledger) => ledger.audit(api)));
+    const audits = this.#ledgers.map((ledger) => ledger.audit(api));
+    await Promise.allSettled(audits); // None may still be at work when the caller tries again.
+    return (await Promise.all(audits)).reduce((sum, count = 0) => sum + count);
+  }
+
+  async #forEachStep(api, dice, repeat) {
+    await Promise.all(this.#ledgers.flatMap((ledger) => ledger.steps(api, dice)).map(repeat));
   }
 }
