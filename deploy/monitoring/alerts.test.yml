@@ -191,3 +191,42 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: Two backups in a row have not been made. The broker's log says why.
+
+  - name: one of two brokers is cut off from PostgreSQL, and its topics are not taken over at once
+    interval: 1m
+    input_series:
+      - series: tidings_cluster_lease_held{job="tidings", instance="a"}
+        values: 1x15
+      - series: tidings_cluster_brokers{job="tidings", instance="a"}
+        values: 2 1x14
+      - series: tidings_cluster_unowned_topics{job="tidings", instance="a"}
+        values: 0 4 4 4 0x11
+      - series: tidings_cluster_lease_held{job="tidings", instance="b"}
+        values: 1 0x14
+      - series: tidings_cluster_brokers{job="tidings", instance="b"}
+        values: 2x15
+      - series: tidings_cluster_unowned_topics{job="tidings", instance="b"}
+        values: 9x15
+    alert_rule_test:
+      - { alertname: TidingsLeaseLost, eval_time: 1m }
+      - alertname: TidingsLeaseLost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: tidings, instance: b }
+            exp_annotations:
+              summary: The broker cannot renew its lease in PostgreSQL, and serves nothing.
+      - { alertname: TidingsTopicsUnowned, eval_time: 1m }
+      - alertname: TidingsTopicsUnowned
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: tidings }
+            exp_annotations:
+              summary: 4 topics have no broker. `tidings cluster status` shows who is left.
+      - { alertname: TidingsTopicsUnowned, eval_time: 4m }
+      - { alertname: TidingsNoSpareBroker, eval_time: 10m }
+      - alertname: TidingsNoSpareBroker
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: tidings }
+            exp_annotations:
+              summary: The cluster has one broker, and none to take over from it.

@@ -92,3 +92,30 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Two backups in a row have not been made. The broker's log says why.
+
+  # Every broker of a cluster reports the whole cluster's figures, so these take one value a job.
+  - name: tidings-cluster
+    rules:
+      - alert: TidingsLeaseLost
+        expr: tidings_cluster_lease_held == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The broker cannot renew its lease in PostgreSQL, and serves nothing.
+
+      # A broker without its lease knows only how things were.
+      - alert: TidingsTopicsUnowned
+        expr: >-
+          max by (job, namespace)
+          (tidings_cluster_unowned_topics and tidings_cluster_lease_held == 1) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value }} topics have no broker. `tidings cluster status` shows who is left.'
+
+      - alert: TidingsNoSpareBroker
+        expr: max by (job, namespace) (tidings_cluster_brokers and tidings_cluster_lease_held == 1) < 2
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The cluster has one broker, and none to take over from it.

@@ -2,48 +2,16 @@
 import '../interop/support/own-network.js';
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
-import yaml from 'js-yaml';
-
 import { scopedTest } from '../interop/support/scope.js';
 import { runTidingsd } from '../interop/support/secured.js';
-import { ROOT } from '../interop/support/settings.js';
 import { userShell } from '../interop/support/shell.js';
+import { mountVolumes, render } from './chart.js';
 
-const HELM = path.join(ROOT, 'build/tools/deploy/bin/helm');
-const CHART = path.join(ROOT, 'deploy/helm/tidings');
-
-// Returns the objects by their kind.
-function render(values) {
-  const text = execFileSync(HELM, ['template', 'tidings', CHART, '--values', '-'], {
-    input: JSON.stringify(values),
-    encoding: 'utf8',
-    stdio: 'pipe',
-  });
-  return Object.fromEntries(yaml.loadAll(text).map((object) => [object.kind, object]));
-}
-
-// The pod's root is a folder, so its absolute paths get a prefix. `secrets` is { name: { key: text } }.
-function mountVolumes(root, { ConfigMap, StatefulSet }, secrets) {
-  const pod = StatefulSet.spec.template.spec;
-  const claimed = StatefulSet.spec.volumeClaimTemplates.map((claim) => claim.metadata);
-  for (const { name, mountPath } of pod.containers[0].volumeMounts) {
-    const volume = [...pod.volumes, ...claimed].find((each) => each.name === name);
-    mkdirSync(root + mountPath, { recursive: true });
-    let files = {};
-    if (volume.secret) files = secrets[volume.secret.secretName];
-    if (volume.configMap?.name === ConfigMap.metadata.name) files = ConfigMap.data;
-    for (const [key, text] of Object.entries(files)) {
-      writeFileSync(path.join(root, mountPath, key), text.replaceAll(': /', `: ${root}/`), {
-        mode: volume.secret?.defaultMode,
-      });
-    }
-  }
-}
+const CLUSTER = { enabled: true, storeSecret: 'database' };
 
 async function startPod(scope, objects, secrets = {}) {
   const root = path.join(scope.folder, 'pod');
@@ -73,9 +41,46 @@ test('the chart refuses what is unsafe or misspelt', () => {
     [{ insecure: true, settings: { 'data-dir': '/tmp' } }, /leave out settings\.data-dir/],
     [{ insecure: true, settings: { dev: true } }, /leave out settings\.dev/],
     [{ secrets: { tls: 'a', login: 'b' }, serviceMonitor: { enabled: true } }, /tokenSecret/],
+    [{ insecure: true, settings: { store: 'postgres://db' } }, /leave out settings\.store/],
+    [{ insecure: true, cluster: { storeSecret: 'database' } }, /cluster\.enabled=true/],
+    [{ insecure: true, cluster: { enabled: true } }, /cluster\.storeSecret/],
+    [{ insecure: true, cluster: { ...CLUSTER, blobStore: 's3://b' } }, /cluster\.blobSecret/],
+    [{ insecure: true, cluster: { ...CLUSTER, peerPort: 8085 } }, /peerPort/],
+    [{ insecure: true, cluster: CLUSTER, backupClaim: 'backups' }, /leave out backupClaim/],
+    [{ cluster: CLUSTER }, /needs TLS and a login/],
   ]) {
     assert.throws(() => render(values), cause);
   }
+});
+
+// cluster.test.js runs these pods.
+test('a cluster has no volume, loses one pod at a time, and has each pod scraped', () => {
+  assert.deepEqual(Object.keys(render({ insecure: true })).sort(), [
+    'ConfigMap',
+    'Service',
+    'StatefulSet',
+  ]);
+
+  const cluster = { ...CLUSTER, replicas: 5 };
+  const objects = render({ insecure: true, cluster, serviceMonitor: { enabled: true } });
+  const { Deployment, PodDisruptionBudget, Service, ServiceMonitor, StatefulSet } = objects;
+  assert.equal(StatefulSet, undefined);
+  assert.doesNotMatch(JSON.stringify(objects), /persistentVolumeClaim|\/var\/lib\/tidings/);
+  assert.equal(Deployment.spec.replicas, 5);
+  assert.equal(Deployment.spec.strategy.rollingUpdate.maxUnavailable, 0);
+  assert.equal(PodDisruptionBudget.spec.maxUnavailable, 1);
+
+  const { labels } = Deployment.spec.template.metadata;
+  assert.deepEqual(PodDisruptionBudget.spec.selector.matchLabels, labels);
+  assert.deepEqual(Service.spec.selector, labels);
+  assert.deepEqual(
+    Service.spec.ports.map(({ targetPort }) => targetPort),
+    ['api'],
+  );
+  assert.deepEqual(
+    ServiceMonitor.spec.endpoints.map(({ port }) => port),
+    ['api'],
+  );
 });
 
 scopedTest('the insecure pod serves, in the image of this version', async (scope) => {

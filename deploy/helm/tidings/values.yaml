@@ -22,6 +22,16 @@ settings:
 # The text of a file of resources, applied at each start: --set-file seed=resources.yaml
 seed: ''
 
+# Several brokers on PostgreSQL, in place of one with a volume. See docs/cluster.md.
+cluster:
+  enabled: false
+  replicas: 3
+  storeSecret: '' # A Secret whose `url` is the postgres:// URL.
+  blobStore: '' # s3://BUCKET/PREFIX?endpoint=URL&region=NAME, for large commits.
+  blobSecret: '' # A Secret with its AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+  peerPort: 8086 # Where the brokers reach each other. A network policy must allow that.
+
+# The volume of a broker that is in no cluster.
 storage:
   size: 10Gi
   className: '' # The cluster's default, if empty.

@@ -27,7 +27,16 @@ labels:
 {{- if not (or .Values.insecure (and $secrets.tls $secrets.login)) -}}
   {{- fail "a broker on a network needs TLS and a login: set secrets.tls and secrets.login, or insecure=true if you trust every pod" -}}
 {{- end -}}
-{{- $own := dict "data-dir" "/var/lib/tidings" "listen" "0.0.0.0:8085" "insecure" .Values.insecure "dev" false -}}
+{{- $own := dict "listen" "0.0.0.0:8085" "insecure" .Values.insecure "dev" false -}}
+{{- $cluster := .Values.cluster -}}
+{{- if $cluster.enabled -}}
+  {{- if .Values.backupClaim }}{{ fail "a cluster's backups are PostgreSQL's job; leave out backupClaim" }}{{ end -}}
+  {{- $_ := set $own "peer-listen" (printf "0.0.0.0:%v" $cluster.peerPort) -}}
+  {{- with $cluster.blobStore }}{{ $_ := set $own "blob-store" . }}{{ end -}}
+{{- else -}}
+  {{- if or $cluster.storeSecret $cluster.blobStore }}{{ fail "a store is for a cluster; set cluster.enabled=true too" }}{{ end -}}
+  {{- $_ := set $own "data-dir" "/var/lib/tidings" -}}
+{{- end -}}
 {{- if $secrets.tls -}}
   {{- $own = merge $own (dict "tls-cert" "/etc/tidings/tls/tls.crt" "tls-key" "/etc/tidings/tls/tls.key") -}}
 {{- end -}}
@@ -37,7 +46,7 @@ labels:
 {{- if .Values.seed }}{{ $_ := set $own "seed" "/etc/tidings/config/seed.yaml" }}{{ end -}}
 {{- if .Values.backupClaim }}{{ $_ := set $own "backup-dir" "/var/backups/tidings" }}{{ end -}}
 {{- range $key, $_ := .Values.settings -}}
-  {{- if hasKey $own $key }}{{ fail (printf "the chart sets %s itself; leave out settings.%s" $key $key) }}{{ end -}}
+  {{- if or (hasKey $own $key) (has $key (list "data-dir" "store" "blob-store" "peer-listen" "advertise-host")) }}{{ fail (printf "the chart sets %s itself; leave out settings.%s" $key $key) }}{{ end -}}
 {{- end -}}
 {{- $issuer := printf "%s://%s.%s.svc:%v" (include "tidings.scheme" .) (include "tidings.name" .) .Release.Namespace .Values.service.port -}}
 {{- merge $own (.Values.settings | default dict) (dict "oidc-issuer" $issuer) | toYaml -}}

@@ -11,6 +11,7 @@ spec:
       {{- include "tidings.selector" . | nindent 6 }}
   # Names the job "tidings", whatever the release is called.
   jobLabel: app.kubernetes.io/name
+  # Each pod behind the Service is a target of its own.
   endpoints:
     - port: api
       path: /metrics
