@@ -53,7 +53,7 @@ void ExportSink::Retire(Task retired) {
 }
 
 void ExportSink::OnDelivery(const Delivery& delivery) {
-  if (retiring_ || !is_usable_ || !destination_.HasRoom()) return GiveBack(delivery);
+  if (retiring_ || !is_usable_ || !destination_.HasRoom()) return feed_.GiveBack(delivery);
   waiting_ = {{.subscription = delivery.subscription,
                .policy = delivery.policy,
                .grant = delivery.grant,
@@ -62,7 +62,7 @@ void ExportSink::OnDelivery(const Delivery& delivery) {
   destination_.Take(waiting_->bytes);
 }
 
-// An error means that the topic is reloading or stopped, or that this sink is about to be retired.
+// An error means that the topic is reloading, stopped or moved, or this sink about to be retired.
 void ExportSink::OnAskEnd(const absl::Status& status) {
   if (!status.ok()) ask_at_ = runtime_.now().instant + kWaitAfterRefusedAsk;
   Advance();
@@ -131,11 +131,14 @@ void ExportSink::StartJob(Job job) {
 absl::Status ExportSink::Perform(const Job& job, Written& written) {
   if (destination_.abandoned()) writer_.reset();
   if (!writer_) {
-    TIDINGS_ASSIGN_OR_RETURN(writer_, destination_.OpenWriter({subscription_, broker_.catalog(),
-                                                               broker_.schema_gate()}));
+    TIDINGS_ASSIGN_OR_RETURN(
+        writer_, destination_.OpenWriter(
+                     {subscription_, broker_.catalog(), broker_.schema_gate(), &feed_.mandate()}));
   }
   if (!job.acked.empty()) writer_->Forget(job.acked);
-  if (job.next) return writer_->Write(job.next->delivery, runtime_.now(), written);
+  // Without the mandate it still finishes what it has begun, which keeps its place in the order.
+  if (job.next && feed_.mandate().holds())
+    return writer_->Write(job.next->delivery, runtime_.now(), written);
   return job.finishes ? writer_->Finish(written) : absl::OkStatus();
 }
 
@@ -160,7 +163,7 @@ void ExportSink::OnJobEnd(Outcome outcome) {
   }
   NoteHealth(outcome, now);
   if (!is_usable_ && waiting_) {
-    GiveBack(waiting_->delivery);
+    feed_.GiveBack(waiting_->delivery);
     outcome.bytes += std::exchange(waiting_, std::nullopt)->bytes;
   }
   busy_ = false;
@@ -173,11 +176,6 @@ void ExportSink::Unhold(const AckRun& run) {
   held_.ForEachIn(run.range, [&](SequenceRange part, const AckRun& held) {
     if (held.lease == run.lease) held_.Erase(part);
   });
-}
-
-void ExportSink::GiveBack(const Delivery& delivery) {
-  for (const SelectedRun& run : delivery.grant.runs)
-    feed_.Settle(delivery.AckRunOf(run), Feed::Outcome::kUnsent);
 }
 
 // Opening proves less than writing does: it ends no backoff, and no fault that a write has met.

@@ -53,7 +53,6 @@ class ExportSink final : public Sink, private Feed::Listener {
   absl::Status Perform(const Job& job, Written& written);
   void OnJobEnd(Outcome outcome);
   void Unhold(const AckRun& run);
-  void GiveBack(const Delivery& delivery);
   void NoteHealth(const Outcome& outcome, Instant now);
 
   Broker& broker_;

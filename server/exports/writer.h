@@ -10,11 +10,14 @@
 
 namespace tidings {
 
+class Mandate;
+
 // The subscription that a writer exports, and where its topic's schema is to be found.
 struct ExportSource {
   RecordPtr subscription;  // Before the subscription is created, its id is 0.
   const Catalog& catalog;
   SchemaGate& schemas;
+  const Mandate* mandate = nullptr;  // Null for a writer that is opened only as a check.
 };
 
 // What has become of messages that a writer was given.

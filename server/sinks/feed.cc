@@ -34,19 +34,24 @@ Feed::Feed(Broker& broker, const Runtime& runtime, std::shared_ptr<Strand> stran
       strand_(std::move(strand)),
       subscription_(std::move(subscription)),
       listener_(listener),
+      mandate_(broker, subscription_->partition()),
       flush_timer_(strand_->MakeTimer([this] { Flush(); })) {}
 
 void Feed::Ask(Amount limit) {
-  auto deliver = OnStrand(strand_, [this](const Delivery& got) { listener_.OnDelivery(got); });
+  auto deliver = OnStrand(strand_, [this](const Delivery& got) { Deliver(got); });
   auto ended = OnStrand(strand_, [this](const absl::Status& status) {
     ask_.reset();
-    listener_.OnAskEnd(status);
+    listener_.OnAskEnd(mandate_.holds() ? status : Unavailable("the topic may have moved"));
   });
   ask_ = broker_.AddConsumer(subscription_, {.kind = Consumer::Kind::kSink,
                                              .limit = limit,
                                              .ack_deadline = kSinkLease,
                                              .deliver = std::move(deliver),
                                              .ended = std::move(ended)});
+}
+
+void Feed::Deliver(const Delivery& delivery) {
+  mandate_.holds() ? listener_.OnDelivery(delivery) : GiveBack(delivery);
 }
 
 void Feed::WithdrawAsk() {
@@ -58,6 +63,11 @@ void Feed::Settle(const AckRun& run, Outcome outcome) {
   flush_is_due_ = true;
   const bool can_wait = outcome == Outcome::kAck && !run.ordered;
   flush_timer_->FireBy(runtime_.now().instant + (can_wait ? kAckDelay : Duration::zero()));
+}
+
+void Feed::GiveBack(const Delivery& delivery) {
+  for (const SelectedRun& run : delivery.grant.runs)
+    Settle(delivery.AckRunOf(run), Outcome::kUnsent);
 }
 
 void Feed::Fail(const AckRun& run, FailureCause cause) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/broker/broker.h"
+#include "server/sinks/mandate.h"
 
 namespace tidings {
 
@@ -43,6 +44,9 @@ class Feed {
   Feed(Broker& broker, const Runtime& runtime, std::shared_ptr<Strand> strand,
        RecordPtr subscription, Listener& listener);
 
+  // Deliveries come only while it holds.
+  const Mandate& mandate() const { return mandate_; }
+
   bool asking() const { return ask_.has_value(); }
   bool quiet() const { return !asking() && !flush_is_due_ && unanswered_ == 0; }
 
@@ -54,10 +58,14 @@ class Feed {
 
   void Settle(const AckRun& run, Outcome outcome);
 
+  // Settles all of it as unsent.
+  void GiveBack(const Delivery& delivery);
+
   // A nack, with the reason for the statistics and a dead letter.
   void Fail(const AckRun& run, FailureCause cause);
 
  private:
+  void Deliver(const Delivery& delivery);
   void Flush();
   void Send(LeaseChange change);
 
@@ -66,6 +74,7 @@ class Feed {
   const std::shared_ptr<Strand> strand_;
   const RecordPtr subscription_;
   Listener& listener_;
+  const Mandate mandate_;
   std::optional<Session> ask_;
   std::array<std::vector<AckRun>, 3> settled_;  // By outcome.
   const std::unique_ptr<Timer> flush_timer_;

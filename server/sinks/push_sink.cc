@@ -63,7 +63,8 @@ void PushSink::OnDelivery(const Delivery& delivery) {
   }
 }
 
-// An error means that the topic is reloading, or that the catalog is about to retire this sink.
+// An error means that the topic is reloading or has moved, or that this sink is about to be
+// retired.
 void PushSink::OnAskEnd(const absl::Status& status) {
   if (!status.ok()) HoldAfterFault();
   Wake();

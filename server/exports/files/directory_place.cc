@@ -167,7 +167,8 @@ class DirectoryPlace final : public FilePlace {
     return draft;
   }
 
-  void Sweep(const FileNameFormat&, WallTime) override {
+  // A lock is not proof enough: some mounts show none of another machine's.
+  void Sweep(const FileNameFormat&, WallTime abandoned_before) override {
     namespace fs = std::filesystem;
     std::error_code error;
     const fs::path path = fs::path(root_) / kDraftsFolder;
@@ -179,7 +180,10 @@ class DirectoryPlace final : public FilePlace {
       const fs::path name = entry->path().filename();
       const FileHandle file(
           openat(drafts->get(), name.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-      if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0)
+      struct stat facts{};
+      if (file && fstat(file.get(), &facts) == 0 &&
+          WallTime(std::chrono::seconds(facts.st_mtime)) < abandoned_before &&
+          flock(file.get(), LOCK_EX | LOCK_NB) == 0)
         unlinkat(drafts->get(), name.c_str(), 0);
     }
   }

@@ -1,6 +1,14 @@
 #include "server/exports/tables/bookkeeping.h"
 
 namespace tidings {
+namespace {
+
+std::string LockKeyOf(std::string_view name) {
+  return fmt::format("hashtextextended({}, 0)",
+                     postgres::QuotedText(fmt::format("tidings {}", name)));
+}
+
+}  // namespace
 
 absl::Status PrepareOwnTables(postgres::Connection& connection, const std::string& schema) {
   const std::string progress = fmt::format("{}.{}", schema, kProgressTable);
@@ -55,8 +63,20 @@ absl::Status SweepOwnTables(postgres::Connection& connection, const std::string&
 }
 
 std::string LockStatement(std::string_view name) {
-  return fmt::format("SELECT pg_advisory_xact_lock(hashtextextended({}, 0))",
-                     postgres::QuotedText(fmt::format("tidings {}", name)));
+  return fmt::format("SELECT pg_advisory_xact_lock({})", LockKeyOf(name));
+}
+
+// pg_locks shows a key of 64 bits in two halves.
+absl::Status EndSilentHolder(postgres::Connection& connection, std::string_view name) {
+  return connection
+      .Run(fmt::format(R"(
+      SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+      WHERE locktype = 'advisory' AND granted AND objsubid = 1
+        AND (classid::bigint << 32 | objid::bigint) = {}
+        AND datname = current_database() AND usename = session_user AND wait_event_type = 'Client'
+        AND state_change < now() - interval '0.5 s')",
+                       LockKeyOf(name)))
+      .status();
 }
 
 absl::Status AsFaultOfDestination(const absl::Status& status) {

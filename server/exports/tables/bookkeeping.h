@@ -22,6 +22,9 @@ absl::Status SweepOwnTables(postgres::Connection& connection, const std::string&
 // A statement that takes the lock of this name until its transaction ends.
 std::string LockStatement(std::string_view name);
 
+// Ends the session that holds that lock, if it is this role's and has been waiting for its client.
+absl::Status EndSilentHolder(postgres::Connection& connection, std::string_view name);
+
 // For an error from a statement that held no message, and so cannot be the fault of one.
 absl::Status AsFaultOfDestination(const absl::Status& status);
 

@@ -62,9 +62,7 @@ Progress::Progress(const std::string& schema, SubscriptionId subscription)
       subscription_(static_cast<std::int64_t>(subscription)),
       next_entry_(absl::Uniform<std::int64_t>(absl::BitGen(), 0, INT64_MAX / 2)) {}
 
-std::string Progress::LockStatement() const {
-  return tidings::LockStatement(fmt::format("subscription {}", subscription_));
-}
+std::string Progress::LockName() const { return fmt::format("subscription {}", subscription_); }
 
 absl::StatusOr<absl::flat_hash_set<MessageMark>> Progress::Read(postgres::Connection& connection,
                                                                 const Delivery& delivery) const {

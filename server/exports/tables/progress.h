@@ -37,8 +37,9 @@ class Progress {
   // `schema` is SQL.
   Progress(const std::string& schema, SubscriptionId subscription);
 
-  // Start each transaction with this. It waits out one that a lost connection has left behind.
-  std::string LockStatement() const;
+  // Start each transaction by taking this lock. That waits out one that a lost connection or a
+  // former owner has left behind.
+  std::string LockName() const;
 
   // Has at least those of the delivery's messages that are in the table.
   absl::StatusOr<absl::flat_hash_set<MessageMark>> Read(postgres::Connection& connection,

@@ -12,6 +12,7 @@
 #include "server/exports/tables/stride.h"
 #include "server/exports/tables/worklist.h"
 #include "server/resource/table_export_config.h"
+#include "server/sinks/mandate.h"
 
 namespace tidings {
 namespace {
@@ -28,6 +29,7 @@ class TableWriter final : public ExportWriter {
       : record_(source.subscription),
         subscription_(record_->resource.subscription()),
         catalog_(source.catalog),
+        mandate_(source.mandate),
         schema_(std::move(schema)),
         pool_(std::move(pool)),
         turns_(std::move(turns)),
@@ -73,8 +75,12 @@ class TableWriter final : public ExportWriter {
 
   absl::Status WriteInTurn(const Delivery& delivery, Written& written) {
     TIDINGS_ASSIGN_OR_RETURN(const postgres::Pool::Loan connection, pool_->Borrow());
-    if (!std::exchange(has_swept_, true))
+    if (!std::exchange(has_swept_, true)) {
+      // A former owner that froze in a transaction would keep the lock for a minute. If this is
+      // not allowed, the export only waits that long.
+      EndSilentHolder(*connection, progress_.LockName()).IgnoreError();
       TIDINGS_RETURN_IF_ERROR(SweepOwnTables(*connection, table_.schema));
+    }
     schemas_.Refresh(*record_);
 
     TIDINGS_RETURN_IF_ERROR(Begin(*connection));
@@ -84,19 +90,22 @@ class TableWriter final : public ExportWriter {
 
     const std::size_t total = work.size();
     const auto deadline = std::chrono::steady_clock::now() + kWritePatience;
-    for (Stride stride(total);;) {
+    // Asked under the lock. If it holds, a later owner will find this transaction's progress. If
+    // not, that owner may have stored these messages already, and forgotten them.
+    for (Stride stride(total); mandate_->holds();) {
       TIDINGS_RETURN_IF_ERROR(Try(*connection, delivery, work, stride));
       if (work.size() == 0 || (work.size() < total && std::chrono::steady_clock::now() > deadline))
         return absl::OkStatus();
       TIDINGS_RETURN_IF_ERROR(Begin(*connection));
     }
+    return RollBack(*connection);
   }
 
   // Starts a transaction, during which the table is as `table_` says.
   absl::Status Begin(Connection& connection) {
     const absl::StatusOr<postgres::Rows> version = connection.Run(
-        fmt::format("BEGIN; {}; LOCK ONLY {} IN ROW EXCLUSIVE MODE; {}", progress_.LockStatement(),
-                    table_.sql_name, table_.VersionQuery()));
+        fmt::format("BEGIN; {}; LOCK ONLY {} IN ROW EXCLUSIVE MODE; {}",
+                    LockStatement(progress_.LockName()), table_.sql_name, table_.VersionQuery()));
     if (!version.ok()) return AsFaultOfDestination(version.status());
     if (version->Text(0, 0) != version_) {
       rows_.reset();
@@ -138,19 +147,23 @@ class TableWriter final : public ExportWriter {
     } else {
       return status;
     }
-    return AsFaultOfDestination(connection.Run("ROLLBACK").status());
+    return RollBack(connection);
   }
 
   // A deferred constraint fails the COMMIT as any other fails the COPY.
   absl::Status Commit(Connection& connection, const Delivery& delivery,
                       std::span<const RunPart> stored) {
-    if (stored.empty()) return AsFaultOfDestination(connection.Run("ROLLBACK").status());
+    if (stored.empty()) return RollBack(connection);
     TIDINGS_RETURN_IF_ERROR(progress_.Record(connection, delivery, stored));
     TIDINGS_RETURN_IF_ERROR(connection.Run("COMMIT").status());
     progress_.OnCommitted(delivery.grant.lease, stored);
     if (std::ranges::any_of(stored, [](const RunPart& part) { return part.run->failures > 0; }))
       lowest_lease_ = delivery.grant.lease;
     return absl::OkStatus();
+  }
+
+  static absl::Status RollBack(Connection& connection) {
+    return AsFaultOfDestination(connection.Run("ROLLBACK").status());
   }
 
   absl::Status Tidy() {
@@ -163,6 +176,7 @@ class TableWriter final : public ExportWriter {
   const RecordPtr record_;
   const pubsub::Subscription& subscription_;
   const Catalog& catalog_;
+  const Mandate* const mandate_;
   const std::string schema_;
   const std::shared_ptr<postgres::Pool> pool_;
   const std::shared_ptr<WriterTurns> turns_;
