@@ -53,6 +53,7 @@ struct Command {
   std::vector<std::string_view> examples;
   absl::Status (*run)(const Invocation&) = nullptr;
   bool needs_broker = true;
+  bool checks_broker_itself = false;  // Else it does not run while the broker is down.
   std::vector<Command> commands;
 };
 

@@ -17,12 +17,13 @@ const Command& RootCommand() {
       .examples = {"tidings topics create orders",
                    "tidings subscriptions create billing --topic orders",
                    "tidings publish orders '2 x tea'", "tidings pull billing"},
-      .commands = {
-          PublishCommand(),       PullCommand(),      PeekCommand(),       TailCommand(),
-          TopCommand(),           ApplyCommand(),     ExportCommand(),     TopicCommands(),
-          SubscriptionCommands(), SnapshotCommands(), SchemaCommands(),    TransformCommands(),
-          AccountCommands(),      IamCommands(),      BackupCommands(),    ContextCommands(),
-          DevCommands(),          BenchCommand(),     CompletionCommand(), ManualCommand()}};
+      .commands = {PublishCommand(),   PullCommand(),       PeekCommand(),
+                   TailCommand(),      TopCommand(),        ApplyCommand(),
+                   ExportCommand(),    TopicCommands(),     SubscriptionCommands(),
+                   SnapshotCommands(), SchemaCommands(),    TransformCommands(),
+                   AccountCommands(),  IamCommands(),       BackupCommands(),
+                   ClusterCommands(),  ContextCommands(),   DevCommands(),
+                   BenchCommand(),     CompletionCommand(), ManualCommand()}};
   return kRoot;
 }
 

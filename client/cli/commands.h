@@ -18,6 +18,7 @@ Command SchemaCommands();
 Command AccountCommands();
 Command IamCommands();
 Command BackupCommands();
+Command ClusterCommands();
 Command TransformCommands();
 Command DevCommands();
 Command ApplyCommand();

@@ -45,7 +45,8 @@ absl::Status RunCommandLine(std::vector<std::string> words) {
   TIDINGS_ASSIGN_OR_RETURN(ClientOptions connection,
                            command.needs_broker ? ChooseConnection(arguments) : ClientOptions());
   const Invocation call(std::move(arguments), std::move(connection));
-  if (command.needs_broker) TIDINGS_RETURN_IF_ERROR(call.CheckBroker());
+  if (command.needs_broker && !command.checks_broker_itself)
+    TIDINGS_RETURN_IF_ERROR(call.CheckBroker());
   return command.run(call);
 }
 

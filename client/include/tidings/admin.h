@@ -14,6 +14,7 @@
 #include "tidings/accounts.h"
 #include "tidings/backlog.h"
 #include "tidings/client.h"
+#include "tidings/cluster.h"
 #include "tidings/declared.h"
 #include "tidings/resources.h"
 #include "tidings/transforms.h"
@@ -173,6 +174,9 @@ class Admin {
   absl::StatusOr<Backup> CreateBackup(
       std::chrono::milliseconds timeout = std::chrono::hours(24)) const;
   absl::StatusOr<std::vector<Backup>> ListBackups() const;  // Oldest first.
+
+  // The brokers of a cluster, and who owns what. FAILED_PRECONDITION on a broker that is in none.
+  absl::StatusOr<ClusterStatus> GetClusterStatus(const ClusterStatusOptions& options = {}) const;
 
  private:
   friend class Client;
