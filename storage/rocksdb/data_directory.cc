@@ -46,7 +46,7 @@ DataDirectory::Held DataDirectory::OpenAsItIs(const std::filesystem::path& path)
     TIDINGS_RETURN_IF_ERROR(directory->CheckFinished());
     if (!directory->IsUnused()) return directory;
   }
-  return NotFound("there is no data directory at {}; check --data-dir", Quoted(path.native()));
+  return NotFound("there is no data directory at {}; check the path", Quoted(path.native()));
 }
 
 DataDirectory::Held DataDirectory::Create(const std::filesystem::path& path) {
@@ -95,7 +95,7 @@ DataDirectory::Held DataDirectory::Lock(const std::filesystem::path& path) {
   if (!locked) {
     return FailedPrecondition(
         "the data directory {} is in use by another tidingsd; stop that one, or choose another "
-        "with --data-dir",
+        "directory",
         Quoted(path.native()));
   }
   return std::make_shared<DataDirectory>(full_path, std::move(lock));
@@ -104,8 +104,8 @@ DataDirectory::Held DataDirectory::Lock(const std::filesystem::path& path) {
 absl::Status DataDirectory::CheckFinished() const {
   if (IsAbsent(unfinished())) return absl::OkStatus();
   return FailedPrecondition(
-      "a restore or repair into {} did not finish; run it again, or delete that directory to start "
-      "empty",
+      "a restore or repair into {}, or a migration there, did not finish; run it again, or delete "
+      "that directory to start empty",
       Quoted(path_.native()));
 }
 
