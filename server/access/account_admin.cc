@@ -193,7 +193,7 @@ void AccountAdmin::Issue(const std::string& account, Credential credential,
     }
     issued->set_secret(complete(resource.id(), credential));
     *issued->mutable_credential() = ShownCredential(credential);
-    *held.Add() = std::move(credential);
+    *held.Add() = credential;
     return absl::OkStatus();
   };
   editor_.Update(

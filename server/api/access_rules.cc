@@ -5,7 +5,6 @@
 #include <map>
 
 #include "core/check.h"
-#include "core/wire.h"
 #include "net/url.h"
 #include "server/api/unary.h"
 #include "server/broker/schema_revisions.h"
@@ -97,15 +96,11 @@ AccessRule OnRevision(Permission permission) {
   });
 }
 
-// For the requests that their handlers scan by hand. They too take the last copy of field 1.
+// For the requests that their handlers scan by hand.
 AccessRule OnScannedName(Permission permission) {
   return {[permission](const Bytes& request, Inquiry& inquiry) {
-    std::string_view name;
-    wire::Reader reader(request.view());
-    for (wire::Field field; reader.Next(field);) {
-      if (field.IsBytes(1)) name = field.bytes;
-    }
-    if (reader.malformed()) return InvalidArgument("the request is not well-formed Protobuf");
+    const auto [name, is_malformed] = ScanName(request.view());
+    if (is_malformed) return InvalidArgument("the request is not well-formed Protobuf");
     return inquiry.Require(permission, name);
   }};
 }
@@ -355,6 +350,7 @@ std::map<std::string, Rules> ByService() {
       {"tidings.v1.Metrics", {{"Scrape", Lasting(By(ToScrape))}}},
       {"tidings.v1.Accounts", OfAccounts()},
       {"tidings.v1.Projects", {{"ListProjects", SignedIn()}}},  // Its handler filters by rights.
+      {"tidings.v1.Cluster", {{"GetClusterStatus", OnBroker(kMetricsRead)}}},
       {"tidings.v1.Backups",
        {{"CreateBackup", Audited(OnBroker(kBackupsCreate))},
         {"ListBackups", OnBroker(kBackupsList)}}},

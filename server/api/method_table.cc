@@ -6,11 +6,13 @@
 #include "server/api/introspection.h"
 #include "server/api/message_methods.h"
 #include "server/api/method_memory.h"
+#include "server/api/parsed_method.h"
 #include "server/api/pull_call.h"
 #include "server/api/streaming_publish_call.h"
 #include "server/api/streaming_pull_call.h"
 #include "server/metrics/scrape_call.h"
 #include "server/operations/backups.h"
+#include "server/operations/cluster_status.h"
 #include "server/operations/operations.h"
 #include "server/operations/projects.h"
 #include "server/operations/transform_trials.h"
@@ -23,35 +25,15 @@ constexpr std::size_t kDefaultMaxRequestBytes = 1 << 20;
 constexpr std::size_t kMaxPublicRequestBytes = 1 << 10;
 constexpr std::size_t kMaxStreamRequestBytes = 4 << 20;
 
-template <typename Response>
-void RespondWith(absl::StatusOr<Response> response, UnaryReply& reply) {
-  if (!response.ok()) return reply(response.status());
-  reply(ResponseEncoder([response = *std::move(response)] { return EncodeResponse(response); }));
-}
-
-template <typename Response>
-Admin::Respond<Response> EncodingInto(UnaryReply reply) {
-  return [reply = std::move(reply)](absl::StatusOr<Response> response) mutable {
-    RespondWith(std::move(response), reply);
-  };
-}
-
 template <typename Request, typename Serve>
 rpc::HandlerFactory ServeParsed(Serve serve) {
-  return ServeUnary([serve = std::move(serve)](const Bytes& bytes, UnaryReply reply) {
-    Request request;
-    if (absl::Status status = ParseRequest(bytes, request); !status.ok())
-      return reply(std::move(status));
-    serve(request, std::move(reply));
-  });
+  return ServeUnary(ParsedMethod<Request>(std::move(serve)));
 }
 
 template <typename Owner, typename Request, typename Response>
 rpc::HandlerFactory Serve(Owner& owner,
                           void (Owner::*method)(const Request&, Admin::Respond<Response>)) {
-  return ServeParsed<Request>([&owner, method](const Request& request, UnaryReply reply) {
-    (owner.*method)(request, EncodingInto<Response>(std::move(reply)));
-  });
+  return ServeUnary(ParsedMethod(owner, method));
 }
 
 template <typename Owner, typename Request, typename Response>
@@ -264,6 +246,8 @@ void MethodTable::AddExtensions(Broker& broker) {
 
   Add("tidings.v1.Backups.CreateBackup", Serve(broker, CreateBackup));
   Add("tidings.v1.Backups.ListBackups", Serve(broker, ListBackups));
+  Add("tidings.v1.Cluster.GetClusterStatus", Serve(broker, GetClusterStatus),
+      {{"GET", "/v1/cluster"}});
 }
 
 void MethodTable::AddAccounts() {

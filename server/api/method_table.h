@@ -32,6 +32,9 @@ class MethodTable {
   // Takes a path like "/google.pubsub.v1.Publisher/Publish". Null if there is no such method.
   const rpc::Route* Find(std::string_view path) const;
 
+  // By path, for a cluster to put itself in front of. Change them only before the first call.
+  absl::node_hash_map<std::string, rpc::Route>& routes() { return routes_; }
+
   const rest::Bindings& rest_bindings() const { return rest_bindings_; }
 
  private:

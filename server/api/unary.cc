@@ -1,5 +1,7 @@
 #include "server/api/unary.h"
 
+#include "core/wire.h"
+
 namespace tidings {
 namespace {
 
@@ -38,6 +40,15 @@ rpc::HandlerFactory ServeUnary(UnaryMethod method) {
   return [method = std::move(method)](std::shared_ptr<rpc::Call> call) {
     return std::make_shared<UnaryHandler>(method, std::move(call));
   };
+}
+
+ScannedName ScanName(std::string_view request) {
+  std::string_view name;
+  wire::Reader reader(request);
+  for (wire::Field field; reader.Next(field);) {
+    if (field.IsBytes(1)) name = field.bytes;
+  }
+  return {name, reader.malformed()};
 }
 
 absl::Status ParseRequest(const Bytes& bytes, google::protobuf::Message& request) {

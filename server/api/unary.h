@@ -23,6 +23,13 @@ using UnaryMethod = std::function<void(const Bytes& request, UnaryReply reply)>;
 
 rpc::HandlerFactory ServeUnary(UnaryMethod method);
 
+// Field 1 of a request, which names what most are about. As in Protobuf, its last copy counts.
+struct ScannedName {
+  std::string_view name;
+  bool is_malformed = false;  // The name is then from before the fault.
+};
+ScannedName ScanName(std::string_view request);
+
 absl::Status ParseRequest(const Bytes& bytes, google::protobuf::Message& request);
 absl::Cord EncodeResponse(const google::protobuf::Message& response);
 

@@ -1,6 +1,7 @@
 #include "server/broker/broker.h"
 
 #include "server/broker/consumer_relay.h"
+#include "server/broker/peers.h"
 #include "server/resource/timestamps.h"
 #include "server/topic/topic.h"
 
@@ -79,7 +80,7 @@ Broker::Broker(Runtime& runtime, Store& store, Options options)
           [this](std::string_view topic, Publication publication, PublishReply reply) {
             const RecordPtr record = catalog_.Find(topic);
             if (!record) return reply(NotFound("there is no topic {}", Quoted(topic)));
-            Publish(*record, std::move(publication), std::move(reply));
+            Append(record->partition(), std::move(publication), std::move(reply));
           },
           [this](const std::string& name, std::uint64_t id) { editor_.DeleteExpired(name, id); }},
       admin_(catalog_, editor_, site_, runtime, options.leniency, options.push_policy),
@@ -87,12 +88,17 @@ Broker::Broker(Runtime& runtime, Store& store, Options options)
   editor_.vetters().Add(std::bind_front(&TransformGate::Vet, &transform_gate_));
 }
 
+void Broker::SetPeers(Peers& peers) {
+  peers_ = &peers;
+  editor_.SetPeers(peers);
+}
+
 void Broker::Start(Callback<absl::Status> done) {
   if (absl::Status followed = services_.store.FollowCatalog(catalog_); !followed.ok())
     return done(std::move(followed));
   catalog_.WatchResets([this] { hosts_.ReloadAll(); });
   ids_.Renew([this, done = std::move(done)](const absl::Status& status) mutable {
-    if (status.ok()) hosts_.LoadAll();
+    if (status.ok() && peers_ == nullptr) hosts_.LoadAll();
     done(status);
   });
 }
@@ -107,8 +113,29 @@ absl::StatusOr<RecordPtr> Broker::FindTopic(std::string_view name) const {
 }
 
 void Broker::Publish(const CatalogRecord& topic, Publication publication, PublishReply answer) {
+  // Calls are forwarded whole, but a stream may go on to name a topic of another broker.
+  if (!hosts_.Has(topic.partition()))
+    return Append(topic.partition(), std::move(publication), std::move(answer));
   PublishReply reply = CountedIn(topic, publication, std::move(answer));
   transform_gate_.Publish(topic, std::move(publication), std::move(reply));
+}
+
+void Broker::Append(PartitionId topic, Publication publication, PublishReply reply) {
+  if (peers_ == nullptr) return AppendHere(topic, std::move(publication), std::move(reply));
+  peers_->Append(topic, std::move(publication), std::move(reply));
+}
+
+void Broker::AppendHere(PartitionId topic, Publication publication, PublishReply reply) {
+  if (publication.addressee) {  // It has been through the topic's transforms and schema before.
+    return hosts_.Run(topic, [publication = std::move(publication),
+                              reply = std::move(reply)](Topic& owner) mutable {
+      owner.Publish(std::move(publication), std::move(reply));
+    });
+  }
+  const RecordPtr record = catalog_.FindOwner(topic);
+  if (!record) return reply(NotFound("the topic has just been deleted"));
+  PublishReply counted = CountedIn(*record, publication, std::move(reply));
+  transform_gate_.Publish(*record, std::move(publication), std::move(counted));
 }
 
 void Broker::PublishAsIs(const CatalogRecord& topic, Publication publication, PublishReply reply) {
@@ -169,6 +196,7 @@ void Broker::NoteSinkError(const RecordPtr& subscription, std::string message) {
 }
 
 void Broker::NoteExportHealth(const RecordPtr& subscription, const absl::Status& health) {
+  if (!hosts_.TenancyOf(subscription->partition())) return;
   if (!health.ok()) NoteSinkError(subscription, std::string(MessageOf(health)));
   catalog_.SetExportHealth(subscription, health.code());
 }

@@ -13,6 +13,7 @@
 namespace tidings {
 
 class ConsumerRelay;
+class Peers;
 class Subscription;
 class Transformer;
 
@@ -65,6 +66,9 @@ class Broker {
 
   Broker(Runtime& runtime, Store& store, Options options);
 
+  // Makes it one broker of a cluster. Call it before Start().
+  void SetPeers(Peers& peers);
+
   // Other calls must wait for an OK.
   void Start(Callback<absl::Status> done);
 
@@ -81,6 +85,9 @@ class Broker {
   PolicyAdmin& policies() { return policies_; }
   const Directory& directory() const { return directory_; }
   const Catalog& catalog() const { return catalog_; }
+  Catalog& catalog() { return catalog_; }
+  Peers* peers() const { return peers_; }  // Null unless it is in a cluster.
+  IdPool& ids() { return ids_; }
   SchemaGate& schema_gate() { return schema_gate_; }
   Store& store() { return services_.store; }
   const Site& site() const { return site_; }
@@ -95,6 +102,10 @@ class Broker {
   absl::StatusOr<RecordPtr> FindTopic(std::string_view name) const;
 
   void Publish(const CatalogRecord& topic, Publication publication, PublishReply answer);
+
+  // For what one topic sends to another, wherever that is. AppendHere() requires it to be here.
+  void Append(PartitionId topic, Publication publication, PublishReply reply);
+  void AppendHere(PartitionId topic, Publication publication, PublishReply reply);
 
   // Checks the name, and that the subscription exists and is not detached.
   absl::StatusOr<RecordPtr> FindSubscription(std::string_view name) const;
@@ -127,6 +138,7 @@ class Broker {
   const std::shared_ptr<MemoryBudget> memory_;
   Transformer* const transformer_;
   const Leniency leniency_;
+  Peers* peers_ = nullptr;
   Catalog catalog_{memory_->resources};
   BatchCache cache_;
   IdPool ids_;

@@ -17,6 +17,10 @@ std::size_t ResourceMemoryOf(const stored::Resource& resource) {
   return (OwnsPartition(resource) ? kPartitionBytes : kMemberBytes) + 2 * resource.SpaceUsedLong();
 }
 
+bool GivesAccess(const stored::Resource& resource) {
+  return resource.has_account() || !resource.policy().bindings().empty();
+}
+
 // The API has no state for a destination that cannot be reached, so that is one not found.
 template <typename Config>
 void ShowExportState(absl::StatusCode health, Config& config) {
@@ -58,9 +62,8 @@ void Catalog::Apply(std::span<const CatalogEntry> changes) {
   const std::lock_guard lock(mutex_);
   bool touches_access = false;
   for (const CatalogEntry& change : changes) {
-    const auto found = by_name_.find(change.key);
-    const RecordPtr before = found == by_name_.end() ? nullptr : found->second;
-    touches_access |= Remove(change.key);
+    const RecordPtr before = Remove(change.key);
+    touches_access |= before && GivesAccess(before->resource);
     Put(change, before);
   }
   if (touches_access && access_watcher_) access_watcher_();
@@ -77,6 +80,16 @@ void Catalog::WatchSubscriptions(Watcher watcher) {
     if (record->resource.has_subscription()) watcher(name);
   }
   watchers_.push_back(std::move(watcher));
+}
+
+void Catalog::NoteMove(PartitionId partition) {
+  const std::lock_guard lock(mutex_);
+  const auto family = by_partition_.find(partition);
+  if (family == by_partition_.end()) return;
+  for (const auto& [name, member] : family->second.members) {
+    export_faults_.erase(name);
+    TellWatchers(name, *member);
+  }
 }
 
 RecordPtr Catalog::Find(std::string_view name) const {
@@ -126,6 +139,11 @@ std::vector<RecordPtr> Catalog::ListMembers(PartitionId partition, ResourceKind 
   return records;
 }
 
+bool Catalog::HasAnyIn(PartitionId partition) const {
+  const std::shared_lock lock(mutex_);
+  return by_partition_.contains(partition);
+}
+
 std::vector<RecordPtr> Catalog::AllIn(PartitionId partition) const {
   const std::shared_lock lock(mutex_);
   std::vector<RecordPtr> records;
@@ -153,8 +171,11 @@ stored::Resource Catalog::Shown(stored::Resource resource) const {
   }
   if (IsExport(resource.subscription())) {
     pubsub::Subscription& subscription = *resource.mutable_subscription();
-    const auto found = export_health_.find(subscription.name());
-    const auto health = found == export_health_.end() ? absl::StatusCode::kOk : found->second;
+    auto health = absl::StatusCode::kOk;
+    for (const ExportFaults* faults : {&export_faults_elsewhere_, &export_faults_}) {
+      if (const auto found = faults->find(subscription.name()); found != faults->end())
+        health = found->second;
+    }
     subscription.has_bigquery_config()
         ? ShowExportState(health, *subscription.mutable_bigquery_config())
         : ShowExportState(health, *subscription.mutable_cloud_storage_config());
@@ -175,8 +196,19 @@ stored::Resource Catalog::Shown(stored::Resource resource) const {
 void Catalog::SetExportHealth(const RecordPtr& subscription, absl::StatusCode health) {
   const std::lock_guard lock(mutex_);
   const auto found = by_name_.find(NameOf(subscription->resource));
-  if (found != by_name_.end() && found->second == subscription)
-    export_health_[found->first] = health;
+  if (found == by_name_.end() || found->second != subscription) return;
+  export_faults_.erase(found->first);
+  if (health != absl::StatusCode::kOk) export_faults_.emplace(found->first, health);
+}
+
+Catalog::ExportFaults Catalog::export_faults() const {
+  const std::shared_lock lock(mutex_);
+  return export_faults_;
+}
+
+void Catalog::SetExportFaultsElsewhere(ExportFaults faults) {
+  const std::lock_guard lock(mutex_);
+  export_faults_elsewhere_ = std::move(faults);
 }
 
 bool Catalog::Claim(const std::string& name, std::size_t limit) {
@@ -210,21 +242,21 @@ void Catalog::Put(const CatalogEntry& entry, const RecordPtr& before) {
   by_name_[entry.key] = std::move(record);
 }
 
-bool Catalog::Remove(const std::string& name) {
+RecordPtr Catalog::Remove(const std::string& name) {
   const auto found = by_name_.find(name);
-  if (found == by_name_.end()) return false;
-  const stored::Resource& resource = found->second->resource;
-  const bool gave_access = resource.has_account() || !resource.policy().bindings().empty();
+  if (found == by_name_.end()) return nullptr;
+  RecordPtr record = found->second;
+  const stored::Resource& resource = record->resource;
   const auto family = by_partition_.find(found->second->partition());
   if (family->second.members.erase(name) == 0) family->second.owner = nullptr;
   if (!family->second.owner && family->second.members.empty()) by_partition_.erase(family);
   TellWatchers(name, *found->second);
   // A copy has reserved nothing for the records that it began with.
   memory_.ShrinkTo(memory_.bytes() - std::min(memory_.bytes(), ResourceMemoryOf(resource)));
-  export_health_.erase(name);
+  export_faults_.erase(name);
   by_name_.erase(found);
   Uncount(name);
-  return gave_access;
+  return record;
 }
 
 void Catalog::TellWatchers(const std::string& name, const CatalogRecord& record) const {

@@ -51,6 +51,10 @@ class Catalog final : public CatalogFollower {
   using Watcher = std::function<void(const std::string& name)>;
   void WatchSubscriptions(Watcher watcher);
 
+  // Tells those watchers of a partition's subscriptions, which has come to this broker or is
+  // leaving.
+  void NoteMove(PartitionId partition);
+
   // Calls `watcher` when the store has lost track of changes and starts over, as after a fault.
   void WatchResets(std::function<void()> watcher);
 
@@ -73,6 +77,7 @@ class Catalog final : public CatalogFollower {
   std::vector<RecordPtr> ListMembers(PartitionId partition, ResourceKind kind,
                                      const PageRequest& page) const;
 
+  bool HasAnyIn(PartitionId partition) const;
   std::vector<RecordPtr> AllIn(PartitionId partition) const;
   std::vector<PartitionId> Partitions() const;
 
@@ -81,6 +86,11 @@ class Catalog final : public CatalogFollower {
 
   // Sets what Shown() gives as an export's `state`, for as long as this record is the current one.
   void SetExportHealth(const RecordPtr& subscription, absl::StatusCode health);
+
+  // The exports that fail, by name: those that run here, and those that other brokers run.
+  using ExportFaults = absl::flat_hash_map<std::string, absl::StatusCode>;
+  ExportFaults export_faults() const;
+  void SetExportFaultsElsewhere(ExportFaults faults);
 
   // Counts a name that is about to be created, unless its collection has `limit` already. The claim
   // ends when the record arrives, or with Unclaim().
@@ -97,8 +107,8 @@ class Catalog final : public CatalogFollower {
 
   RecordPtr OwnerOf(std::uint64_t partition) const;
   void Put(const CatalogEntry& entry, const RecordPtr& before = nullptr);
-  // Returns whether the record gave anyone access.
-  bool Remove(const std::string& name);
+  // Returns the record, or null if there was none.
+  RecordPtr Remove(const std::string& name);
   void Uncount(const std::string& name);
   void TellWatchers(const std::string& name, const CatalogRecord& record) const;
 
@@ -109,7 +119,8 @@ class Catalog final : public CatalogFollower {
   absl::btree_map<PartitionId, Family> by_partition_;
   absl::flat_hash_map<std::string, std::size_t> collection_sizes_;  // With the claims.
   absl::flat_hash_set<std::string> claims_;
-  absl::flat_hash_map<std::string, absl::StatusCode> export_health_;
+  ExportFaults export_faults_;
+  ExportFaults export_faults_elsewhere_;
   std::vector<Watcher> watchers_;
   std::function<void()> reset_watcher_;
   std::function<void()> access_watcher_;

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/broker/peers.h"
 #include "server/resource/limits.h"
 #include "server/topic/topic.h"
 
@@ -22,6 +23,10 @@ std::size_t LimitPerProject(ResourceKind kind) {
   if (kind == ResourceKind::kSchema) return kMaxSchemasPerProject;
   return kind == ResourceKind::kSubscription ? kMaxSubscriptionsPerProject
                                              : kMaxSnapshotsPerProject;
+}
+
+ResourceEdit ErasureOf(const CatalogRecord& record) {
+  return {record.resource, record.version, /*erases=*/true};
 }
 
 }  // namespace
@@ -57,17 +62,18 @@ void ResourceEditor::Insert(ResourceKind kind, Draft draft, Answer answer) {
         ResourceExhausted("{} has {} {}s, the most it may; delete one, or use another project",
                           Quoted(ProjectOf(name)), LimitPerProject(kind), NounOf(kind)));
   }
-  const std::optional<std::uint64_t> id = ids_.Take(1);
-  if (!id) return;  // Dropping the answer says that storage is at fault.
-  stored::Resource& resource = draft.resource;
-  resource.set_id(*id);
-  if (resource.partition() == 0) resource.set_partition(*id);
-  const std::optional<SubscriptionId> source = draft.snapshot_source;
-  if (!source) return Put(std::move(resource), CatalogVersion::kAbsent, std::move(answer));
-  hosts_.Run(PartitionId{resource.partition()},
-             [resource, source = *source, answer = std::move(answer)](Topic& topic) mutable {
-               topic.CreateSnapshot(std::move(resource), source, std::move(answer));
-             });
+  const bool is_subscription = draft.resource.has_subscription();
+  auto submit = [this, draft = std::move(draft),
+                 answer = std::move(answer)](const absl::Status& renewed) mutable {
+    const std::optional<std::uint64_t> id = renewed.ok() ? ids_.Take(1) : std::nullopt;
+    if (!id) return;  // Dropping the answer says that storage is at fault.
+    draft.resource.set_id(*id);
+    if (draft.resource.partition() == 0) draft.resource.set_partition(*id);
+    Submit({.resource = std::move(draft.resource), .snapshot_source = draft.snapshot_source},
+           std::move(answer));
+  };
+  // A redrive needs a subscription's id to be above those of all older messages, on any broker.
+  peers_ != nullptr&& is_subscription ? ids_.Renew(std::move(submit)) : submit(absl::OkStatus());
 }
 
 void ResourceEditor::Update(ResourceKind kind, const std::string& name,
@@ -87,7 +93,7 @@ void ResourceEditor::Update(ResourceKind kind, const std::string& name,
                      [this, version = record->version,
                       answer = std::move(answer)](absl::StatusOr<stored::Resource> vetted) mutable {
                        if (!vetted.ok()) return answer(vetted.status());
-                       Put(*std::move(vetted), version, std::move(answer));
+                       Submit({*std::move(vetted), version}, std::move(answer));
                      });
       });
 }
@@ -95,7 +101,7 @@ void ResourceEditor::Update(ResourceKind kind, const std::string& name,
 void ResourceEditor::Delete(ResourceKind kind, const std::string& name, Answer answer) {
   InTurn(name, std::move(answer), [this, kind, name](const RecordPtr& record, Answer answer) {
     if (!record) return answer(NoSuchResource(kind, name));
-    Erase(record, std::move(answer));
+    Submit(ErasureOf(*record), std::move(answer));
   });
 }
 
@@ -104,56 +110,59 @@ void ResourceEditor::DeleteExpired(const std::string& name, std::uint64_t id) {
     if (deleted.ok()) spdlog::info("{} has expired, and is deleted", Quoted(name));
   };
   InTurn(name, log, [this, id](const RecordPtr& record, Answer answer) {
-    if (record && record->resource.id() == id) Erase(record, std::move(answer));
+    if (record && record->resource.id() == id) Submit(ErasureOf(*record), std::move(answer));
   });
 }
 
-void ResourceEditor::InTurn(const std::string& name, Answer answer,
-                            Callback<RecordPtr, Answer> change) {
+void ResourceEditor::InTurn(const std::string& name, Answer answer, Change change) {
+  constexpr int kAttempts = 100;
   locks_->Lock(name, [this, name, answer = std::move(answer),
                       change = std::move(change)](NameLocks::Turn turn) mutable {
-    auto finish = [this, name, turn = std::move(turn),
+    auto finish = [this, turn = std::move(turn),
                    answer = std::move(answer)](absl::StatusOr<stored::Resource> result) mutable {
-      catalog_.Unclaim(name);
       if (result.ok()) result = catalog_.Shown(*std::move(result));
       answer(std::move(result));
     };
-    change(catalog_.Find(name), std::move(finish));
+    Attempt(name, std::make_shared<Change>(std::move(change)), kAttempts, std::move(finish));
   });
 }
 
-// A change that was answered UNAVAILABLE may turn out to have happened once its topic is reloaded.
-bool ResourceEditor::IsCurrent(const stored::Resource& resource, CatalogVersion version) const {
-  const RecordPtr record = catalog_.Find(NameOf(resource));
-  return version == (record ? record->version : CatalogVersion::kAbsent);
-}
-
-void ResourceEditor::Put(stored::Resource resource, CatalogVersion version, Answer answer) {
-  if (rehearses_) {
-    catalog_.Apply({{CatalogEntry{NameOf(resource), resource.SerializeAsString()}}});
-    return answer(std::move(resource));
-  }
-  const PartitionId partition{resource.partition()};
-  hosts_.Run(partition, [this, resource = std::move(resource), version,
-                         answer = std::move(answer)](Topic& topic) mutable {
-    if (!IsCurrent(resource, version)) return;
-    const absl::Status status = topic.Put(resource, version);
-    topic.journal().ReplyAfterCommit(
-        std::move(answer),
-        status.ok() ? absl::StatusOr<stored::Resource>(std::move(resource)) : status);
+void ResourceEditor::Attempt(const std::string& name, const std::shared_ptr<Change>& change,
+                             int attempts_left, Answer answer) {
+  (*change)(catalog_.Find(name), [this, name, change, attempts_left, answer = std::move(answer)](
+                                     absl::StatusOr<stored::Resource> result) mutable {
+    catalog_.Unclaim(name);
+    if (result.status() != StaleEdit() || attempts_left == 1) return answer(std::move(result));
+    Attempt(name, change, attempts_left - 1, std::move(answer));
   });
 }
 
-void ResourceEditor::Erase(const RecordPtr& record, Answer answer) {
-  if (rehearses_) {
-    catalog_.Apply({{CatalogEntry{NameOf(record->resource)}}});
-    return answer(record->resource);
-  }
-  hosts_.Run(record->partition(), [this, record, answer = std::move(answer)](Topic& topic) mutable {
-    if (!IsCurrent(record->resource, record->version)) return;
-    topic.Erase(record->resource, record->version);
-    topic.journal().ReplyAfterCommit(std::move(answer), record->resource);
-  });
+void ResourceEditor::Submit(ResourceEdit edit, Answer answer) {
+  if (peers_ != nullptr) return peers_->Edit(std::move(edit), std::move(answer));
+  if (!rehearses_) return Commit(std::move(edit), std::move(answer));
+  CatalogEntry entry{NameOf(edit.resource)};
+  if (!edit.erases) entry.value = edit.resource.SerializeAsString();
+  catalog_.Apply({&entry, 1});
+  answer(std::move(edit.resource));
+}
+
+void ResourceEditor::Commit(ResourceEdit edit, Answer answer) {
+  const PartitionId partition = edit.partition();
+  hosts_.Run(
+      partition, [this, edit = std::move(edit), answer = std::move(answer)](Topic& topic) mutable {
+        auto& [resource, version, erases, snapshot_source] = edit;
+        // Even a change that was answered UNAVAILABLE may turn out to have happened.
+        const RecordPtr record = catalog_.Find(NameOf(resource));
+        if (version != (record ? record->version : CatalogVersion::kAbsent))
+          return answer(StaleEdit());
+        if (snapshot_source)
+          return topic.CreateSnapshot(std::move(resource), *snapshot_source, std::move(answer));
+        if (erases) topic.Erase(resource, version);
+        const absl::Status status = erases ? absl::OkStatus() : topic.Put(resource, version);
+        topic.journal().ReplyAfterCommit(
+            std::move(answer),
+            status.ok() ? absl::StatusOr<stored::Resource>(std::move(resource)) : status);
+      });
 }
 
 }  // namespace tidings

@@ -4,10 +4,13 @@
 
 #include "server/broker/catalog.h"
 #include "server/broker/name_locks.h"
+#include "server/broker/resource_edit.h"
 #include "server/broker/topic_hosts.h"
 #include "server/broker/vetting.h"
 
 namespace tidings {
+
+class Peers;
 
 // Creates, changes and deletes resources of any kind: one change to a name at a time, made by the
 // topic that owns it, and answered once it is durable and in effect. Thread-safe.
@@ -39,7 +42,11 @@ class ResourceEditor {
 
   Vetters& vetters() { return vetters_; }
 
-  // These require a checked name.
+  // Call it before any change.
+  void SetPeers(Peers& peers) { peers_ = &peers; }
+
+  // These require a checked name. If the record changes meanwhile, as through another broker, they
+  // call `draft` or `edit` again.
   void Create(ResourceKind kind, const std::string& name,
               absl::AnyInvocable<absl::StatusOr<Draft>()> draft, Answer answer);
   void Update(ResourceKind kind, const std::string& name,
@@ -48,19 +55,26 @@ class ResourceEditor {
 
   void DeleteExpired(const std::string& name, std::uint64_t id);
 
+  // The last step of those, on the broker that has the edit's topic. Requires that no other commit
+  // for the name is under way there.
+  void Commit(ResourceEdit edit, Answer answer);
+
  private:
+  using Change = Callback<RecordPtr, Answer>;
+
   // Runs `change` in the name's turn, with its record or null. The turn lasts until the answer.
-  void InTurn(const std::string& name, Answer answer, Callback<RecordPtr, Answer> change);
+  void InTurn(const std::string& name, Answer answer, Change change);
+  void Attempt(const std::string& name, const std::shared_ptr<Change>& change, int attempts_left,
+               Answer answer);
   void Insert(ResourceKind kind, Draft draft, Answer answer);
-  bool IsCurrent(const stored::Resource& resource, CatalogVersion version) const;
-  void Put(stored::Resource resource, CatalogVersion version, Answer answer);
-  void Erase(const RecordPtr& record, Answer answer);
+  void Submit(ResourceEdit edit, Answer answer);
 
   Catalog& catalog_;
   TopicHosts& hosts_;
   IdPool& ids_;
   const std::shared_ptr<NameLocks> locks_;
   Vetters vetters_;
+  Peers* peers_ = nullptr;
   const bool rehearses_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/when_released.h"
 #include "server/topic/topic.h"
 #include "storage/topic_keys.h"
 
@@ -43,6 +44,16 @@ class TopicHost : public std::enable_shared_from_this<TopicHost> {
       topic_.reset();
       reload_.reset();
       if (loading_) closing_token_ = std::move(token);
+    });
+  }
+
+  // As Close(), once the changes so far are durable or have failed.
+  void CloseAfterCommit(std::shared_ptr<void> token) {
+    auto closer = WhenReleased([self = shared_from_this(), token = std::move(token)]() mutable {
+      self->Close(std::move(token));
+    });
+    strand_->Post([this, closer = std::move(closer)] {
+      if (topic_) topic_->journal().AfterCommit([closer] {});
     });
   }
 
@@ -120,7 +131,7 @@ class TopicHost : public std::enable_shared_from_this<TopicHost> {
 
 void TopicHosts::Run(PartitionId partition, Callback<Topic&> task) {
   const std::lock_guard lock(mutex_);  // Released before a dropped task answers its caller.
-  if (stopped_) return;
+  if (stopped_ || !IsHere(partition)) return;
   std::shared_ptr<TopicHost>& host = hosts_[partition];
   if (!host) host = std::make_shared<TopicHost>(*this, partition);
   host->Run(std::move(task));
@@ -138,13 +149,47 @@ void TopicHosts::ReloadAll() {
   for (const auto& [partition, host] : hosts_) host->Reload();
 }
 
+bool TopicHosts::Has(PartitionId partition) const {
+  if (sole_tenancy_) return true;
+  const std::lock_guard lock(mutex_);
+  return IsHere(partition);
+}
+
+TenancyPtr TopicHosts::TenancyOf(PartitionId partition) const {
+  if (sole_tenancy_) return sole_tenancy_;
+  const std::lock_guard lock(mutex_);
+  const auto found = tenancies_.find(partition);
+  return found == tenancies_.end() ? nullptr : found->second;
+}
+
+void TopicHosts::Admit(PartitionId partition) {
+  const std::lock_guard lock(mutex_);
+  tenancies_.emplace(partition, std::make_shared<Tenancy>());
+}
+
+void TopicHosts::GiveNotice(PartitionId partition, Task vacated) {
+  std::unique_lock lock(mutex_);
+  const auto tenancy = tenancies_.extract(partition);
+  lock.unlock();
+  tenancy ? tenancy.mapped()->GiveNotice(std::move(vacated)) : vacated();
+}
+
+void TopicHosts::Dismiss(PartitionId partition, Task done) {
+  const std::shared_ptr<void> token = WhenReleased(std::move(done));
+  const std::lock_guard lock(mutex_);
+  if (auto host = hosts_.extract(partition)) host.mapped()->CloseAfterCommit(token);
+}
+
 void TopicHosts::Stop(Task done) {
-  const std::shared_ptr<void> token(
-      nullptr, [done = std::make_shared<Task>(std::move(done))](void*) { (*done)(); });
+  const std::shared_ptr<void> token = WhenReleased(std::move(done));
   const std::lock_guard lock(mutex_);
   stopped_ = true;
   for (const auto& [partition, host] : hosts_) host->Close(token);
   hosts_.clear();
+}
+
+bool TopicHosts::IsHere(PartitionId partition) const {
+  return sole_tenancy_ || tenancies_.contains(partition) || hosts_.contains(partition);
 }
 
 void TopicHosts::LoadFrom(std::vector<PartitionId> remaining) {

@@ -12,6 +12,7 @@
 #include "server/broker/broker.h"
 #include "server/console/console.h"
 #include "server/daemon/certificate_watch.h"
+#include "server/daemon/clustering.h"
 #include "server/daemon/destinations.h"
 #include "server/daemon/exposure.h"
 #include "server/daemon/keys_command.h"
@@ -19,14 +20,13 @@
 #include "server/daemon/process.h"
 #include "server/daemon/seed.h"
 #include "server/daemon/service_manager.h"
+#include "server/daemon/stores.h"
 #include "server/keys/keyring_watch.h"
 #include "server/rest/http_connection.h"
 #include "server/rpc/grpc_connection.h"
 #include "server/rpc/server.h"
 #include "server/sinks/push_service.h"
 #include "server/transform/transform_service.h"
-#include "storage/memory_store.h"
-#include "storage/rocksdb/rocksdb_store.h"
 
 namespace tidings {
 namespace {
@@ -37,19 +37,6 @@ constexpr std::chrono::seconds kDrainPatience{5};
 constexpr std::chrono::seconds kPushPatience{2};
 constexpr std::chrono::seconds kExportPatience{5};
 
-absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Settings& settings,
-                                                 std::uint64_t memory_bytes) {
-  if (settings.dev) return MakeMemoryStore(memory_bytes);
-  auto store = OpenRocksDbStore(settings.data_dir, {.memory_bytes = memory_bytes,
-                                                    .max_stored_bytes = settings.max_stored_bytes,
-                                                    .backup_directory = settings.backup_dir,
-                                                    .backup_interval = settings.backup_interval,
-                                                    .backups_kept = settings.backups_kept});
-  if (!absl::IsDataLoss(store.status())) return store;
-  return DataLoss("cannot serve {}: {}; tidingsd check says what is affected",
-                  Quoted(settings.data_dir), MessageOf(store.status()));
-}
-
 void AddProbes(rest::Front& front, const Store& store) {
   static constexpr const char* kOk = "{\"status\": \"ok\"}\n";
   front.AddDocument("/healthz", [](Reply<absl::StatusOr<std::string>> reply) { reply(kOk); });
@@ -58,6 +45,32 @@ void AddProbes(rest::Front& front, const Store& store) {
     if (store.CheckHealth().ok()) return reply(kOk);
     reply(Unavailable("the broker cannot write to its storage; its log says why"));
   });
+}
+
+// All that is served over HTTP besides the API.
+void AddDocuments(rest::Front& front, const Store& store, TokenSigner& signer,
+                  Gatekeeper* gatekeeper) {
+  AddProbes(front, store);
+  console::AddConsole(front);
+  front.AddDocument("/.well-known/openid-configuration",
+                    std::bind_front(&TokenSigner::DiscoveryDocument, &signer));
+  front.AddDocument("/.well-known/jwks.json", std::bind_front(&TokenSigner::Jwks, &signer));
+  if (gatekeeper != nullptr)
+    front.AddPublicForm(std::string(kTokenPath),
+                        std::bind_front(&Gatekeeper::GrantToken, gatekeeper));
+  for (const std::string& route : front.Routes()) spdlog::debug("HTTP route {}", route);
+}
+
+// A token's issuer must not change when its subscription moves to another broker.
+absl::Status ChooseIssuer(const Settings& settings, const tcp::endpoint& address, Vault& vault,
+                          TokenSigner& signer) {
+  std::string issuer = settings.oidc_issuer;
+  if (issuer.empty()) issuer = LocalUrl(settings, address);
+  if (settings.oidc_issuer.empty() && settings.is_clustered()) {
+    TIDINGS_ASSIGN_OR_RETURN(issuer, vault.KeepIssuer(issuer));
+  }
+  signer.SetIssuer(issuer);
+  return absl::OkStatus();
 }
 
 // Runs the context's handlers on `count` threads, this one included, until it is stopped.
@@ -112,16 +125,9 @@ absl::Status RunDaemon(const Settings& settings) {
   TIDINGS_ASSIGN_OR_RETURN(const std::unique_ptr<Gatekeeper> gatekeeper,
                            MakeGatekeeper(settings, broker, runtime, certificate.get()));
   MethodTable methods(broker, runtime, gatekeeper.get(), dev_clock.get());
+  TIDINGS_ASSIGN_OR_RETURN(const auto cluster, MakeCluster(settings, runtime, broker, methods));
   rest::Front front(methods.rest_bindings(), GuardedHost(settings), memory->admin);
-  AddProbes(front, *store);
-  console::AddConsole(front);
-  front.AddDocument("/.well-known/openid-configuration",
-                    std::bind_front(&TokenSigner::DiscoveryDocument, &signer));
-  front.AddDocument("/.well-known/jwks.json", std::bind_front(&TokenSigner::Jwks, &signer));
-  if (gatekeeper)
-    front.AddPublicForm(std::string(kTokenPath),
-                        std::bind_front(&Gatekeeper::GrantToken, gatekeeper.get()));
-  for (const std::string& route : front.Routes()) spdlog::debug("HTTP route {}", route);
+  AddDocuments(front, *store, signer, gatekeeper.get());
   rpc::Server server(
       runtime, memory->connections,
       rpc::GrpcProtocol(runtime, std::bind_front(&MethodTable::Find, &methods), *memory),
@@ -131,24 +137,26 @@ absl::Status RunDaemon(const Settings& settings) {
   auto start = Await<absl::Status>(std::bind_front(&Broker::Start, &broker));
   if (start.ok()) start = KeepLogin(settings, vault);
   if (start.ok()) start = keyring.Start(vault, std::bind_front(&Broker::SetKeyring, &broker));
+  if (start.ok() && cluster) start = cluster->Join();
   if (start.ok()) start = ApplySeed(settings, broker, io);
   const absl::StatusOr<tcp::endpoint> bound = start.ok() ? server.Listen(address) : start;
+  start = bound.ok() ? ChooseIssuer(settings, *bound, vault, signer) : bound.status();
   const auto stop_broker = [&] { broker.Stop([&] { io.stop(); }); };
-  if (bound.ok()) {
-    signer.SetIssuer(settings.oidc_issuer.empty() ? LocalUrl(settings, *bound)
-                                                  : settings.oidc_issuer);
+  const auto leave = [&] { cluster ? cluster->Leave(stop_broker) : stop_broker(); };
+  if (start.ok()) {
+    if (cluster) cluster->Serve(bound->port());
     push.Start();
     exports.Start();
     PrintBanner(settings, *bound);
     NotifyServiceManager();
     signals.async_wait([&](boost::system::error_code, int) {
       spdlog::info("Stopping");
-      server.Stop(kDrainPatience, [&] {
-        push.Stop(kPushPatience, [&] { exports.Stop(kExportPatience, stop_broker); });
-      });
+      if (cluster) cluster->BeginLeaving();
+      server.Stop(kDrainPatience,
+                  [&] { push.Stop(kPushPatience, [&] { exports.Stop(kExportPatience, leave); }); });
     });
   } else {
-    stop_broker();
+    server.Stop(Duration::zero(), leave);
   }
   RunThreads(io, threads);
 
@@ -160,7 +168,7 @@ absl::Status RunDaemon(const Settings& settings) {
   store.reset();
   io.restart();
   io.poll();  // The last answers from the store.
-  return bound.status();
+  return start;
 }
 
 }  // namespace tidings

@@ -3,8 +3,7 @@
 #include <fmt/ostream.h>
 #include <spdlog/spdlog.h>
 
-#include <filesystem>
-
+#include "server/daemon/stores.h"
 #include "server/rest/http_connection.h"
 #include "server/rpc/grpc_connection.h"
 
@@ -31,16 +30,22 @@ absl::Status TakesOnlyTls(std::string_view remedy) {
 
 }  // namespace
 
-absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const Settings& settings) {
+absl::StatusOr<tcp::endpoint> ResolveHost(boost::asio::io_context& io, const std::string& host,
+                                          std::uint16_t port, std::string_view whose) {
   boost::system::error_code error;
-  const auto found = tcp::resolver(io).resolve(settings.host, std::to_string(settings.port),
-                                               tcp::resolver::numeric_service, error);
+  const auto found =
+      tcp::resolver(io).resolve(host, std::to_string(port), tcp::resolver::numeric_service, error);
   if (error)
-    return InvalidArgument("cannot find the host {} of --listen: {}", Quoted(settings.host),
+    return InvalidArgument("cannot find the host {} of {}: {}", Quoted(host), whose,
                            error.message());
   const auto ipv4 = std::ranges::find_if(
       found, [](const auto& entry) { return entry.endpoint().address().is_v4(); });
-  tcp::endpoint address = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
+  return (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
+}
+
+absl::StatusOr<tcp::endpoint> ChooseAddress(boost::asio::io_context& io, const Settings& settings) {
+  TIDINGS_ASSIGN_OR_RETURN(tcp::endpoint address,
+                           ResolveHost(io, settings.host, settings.port, "--listen"));
   const std::string_view missing = MissingProtection(settings);
   if (address.address().is_loopback() || settings.insecure || missing.empty()) return address;
   return FailedPrecondition(
@@ -93,13 +98,8 @@ std::string LocalUrl(const Settings& settings, const tcp::endpoint& address) {
 }
 
 void PrintBanner(const Settings& settings, const tcp::endpoint& address) {
-  fmt::print(
-      "Tidings {} is serving on {}. {}\n", TIDINGS_VERSION, fmt::streamed(address),
-      settings.dev
-          ? "It keeps nothing on disk (--dev)."
-          : fmt::format(
-                "Its data is in {}.",
-                Quoted(std::filesystem::absolute(settings.data_dir).lexically_normal().string())));
+  fmt::print("Tidings {} is serving on {}. {}\n", TIDINGS_VERSION, fmt::streamed(address),
+             DescribeStore(settings));
   if (settings.has_tls() || settings.requires_login()) {
     fmt::print("Clients need {}{}{}. On this machine:\n\n  export TIDINGS_ENDPOINT={}\n\n",
                settings.has_tls() ? "TLS" : "",

@@ -14,6 +14,12 @@
 
 namespace tidings {
 
+// Prefers IPv4. An error says `whose` host it is.
+absl::StatusOr<boost::asio::ip::tcp::endpoint> ResolveHost(boost::asio::io_context& io,
+                                                           const std::string& host,
+                                                           std::uint16_t port,
+                                                           std::string_view whose);
+
 // Refuses an address beyond loopback without TLS and a login, or else --insecure.
 absl::StatusOr<boost::asio::ip::tcp::endpoint> ChooseAddress(boost::asio::io_context& io,
                                                              const Settings& settings);

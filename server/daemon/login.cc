@@ -67,11 +67,11 @@ absl::Status KeepLogin(const Settings& settings, Vault& vault) {
   if (!has_had_login) return absl::OkStatus();
   if (!settings.insecure) {
     return FailedPrecondition(
-        "the data directory has been served with a login, and without one every caller could do "
+        "the stored data has been served with a login, and without one every caller could do "
         "everything; pass the broker's --config, or --admin-key, or --insecure to serve it with "
         "none");
   }
-  spdlog::warn("Serving with no login a data directory that has had one (--insecure)");
+  spdlog::warn("Serving with no login stored data that has had one (--insecure)");
   return absl::OkStatus();
 }
 

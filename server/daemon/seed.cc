@@ -11,6 +11,23 @@
 #include "server/declared/declared.h"
 
 namespace tidings {
+namespace {
+
+// Brokers of a cluster that start together apply the same seed at once.
+absl::StatusOr<v1::ApplyResourcesResponse> ApplyDespiteRivals(
+    Broker& broker, const v1::ApplyResourcesRequest& request, const Applicant& applicant) {
+  constexpr std::chrono::minutes kPatience{1};
+  const Instant deadline = broker.runtime().now().instant + kPatience;
+  for (;;) {
+    auto applied = ApplyResources(broker, request, applicant);
+    const bool has_lost_race =
+        absl::IsAlreadyExists(applied.status()) || absl::IsAborted(applied.status());
+    if (broker.peers() == nullptr || !has_lost_race || broker.runtime().now().instant > deadline)
+      return applied;
+  }
+}
+
+}  // namespace
 
 absl::Status ApplySeed(const Settings& settings, Broker& broker, boost::asio::io_context& io) {
   if (settings.seed.empty()) return absl::OkStatus();
@@ -30,7 +47,7 @@ absl::Status ApplySeed(const Settings& settings, Broker& broker, boost::asio::io
   {
     const auto keep_running = boost::asio::make_work_guard(io);
     const std::jthread applier([&] {
-      applied = ApplyResources(broker, request, applicant);
+      applied = ApplyDespiteRivals(broker, request, applicant);
       io.stop();
     });
     io.run();

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "core/process_usage.h"
+#include "server/broker/peers.h"
 
 namespace tidings::metrics {
 namespace {
@@ -23,6 +24,8 @@ void WriteStore(const Store& store, const StoreUsage& usage, Exposition& out) {
            out);
   out.Begin({"tidings_storage_limit_bytes", kGauge, "The cap on what the store takes, if any."});
   if (usage.cap_bytes > 0) out.Add(usage.cap_bytes);
+  out.Begin({"tidings_commit_duration_seconds", kHistogram, "From a commit's start until synced."});
+  out.Add(usage.commits);
   if (!usage.disk) return;
   WriteOne({"tidings_disk_size_bytes", kGauge, "Size of the data directory's file system."},
            usage.disk->size_bytes, out);
@@ -30,8 +33,6 @@ void WriteStore(const Store& store, const StoreUsage& usage, Exposition& out) {
            usage.disk->available_bytes, out);
   WriteOne({"tidings_disk_reserve_bytes", kGauge, "With less free, publishes are refused."},
            usage.disk->reserve_bytes, out);
-  out.Begin({"tidings_commit_duration_seconds", kHistogram, "From a commit's start until synced."});
-  out.Add(usage.commits);
 }
 
 void WriteBackups(const StoreUsage::BackupRecord& backups, Exposition& out) {
@@ -42,6 +43,19 @@ void WriteBackups(const StoreUsage::BackupRecord& backups, Exposition& out) {
   out.AddSeconds(backups.interval);
   WriteOne({"tidings_backup_failures_total", kCounter, "Backups that failed."}, backups.failures,
            out);
+}
+
+void WriteCluster(const Peers::Counts& counts, Exposition& out) {
+  WriteOne({"tidings_cluster_brokers", kGauge, "Brokers in the cluster, as this one knows it."},
+           counts.brokers, out);
+  WriteOne({"tidings_cluster_lease_held", kGauge, "0 while this broker has no lease."},
+           counts.holds_lease, out);
+  WriteOne({"tidings_cluster_owned_topics", kGauge, "Topics that this broker owns."},
+           counts.owned_topics, out);
+  WriteOne({"tidings_cluster_unowned_topics", kGauge, "Topics whose broker is gone."},
+           counts.unowned_topics, out);
+  WriteOne({"tidings_cluster_forwarded_calls_total", kCounter, "Calls passed on to an owner."},
+           counts.forwarded_calls, out);
 }
 
 void WriteCache(const Broker& broker, Exposition& out) {
@@ -59,6 +73,10 @@ void WriteMemory(const MemoryBudget& memory, Exposition& out) {
       {"anonymous", memory.anonymous},
       {"walks", memory.walks},
       {"waiting_room", memory.waiting_room},
+      {"forwarded_publishes", memory.forwarded_publishes},
+      {"forwarded_others", memory.forwarded_others},
+      {"peer_requests", memory.peer_requests},
+      {"relayed_responses", memory.relayed_responses},
       {"deliveries", memory.deliveries},
       {"unproven_deliveries", memory.unproven_deliveries},
       {"pushes", memory.pushes},
@@ -85,6 +103,7 @@ void WriteBrokerFamilies(Broker& broker, Exposition& out) {
   const StoreUsage usage = broker.store().usage();
   WriteStore(broker.store(), usage, out);
   if (usage.backups) WriteBackups(*usage.backups, out);
+  if (broker.peers() != nullptr) WriteCluster(broker.peers()->counts(), out);
   WriteCache(broker, out);
   WriteMemory(broker.memory(), out);
   WriteOne({"process_resident_memory_bytes", kGauge, "Resident memory."}, ResidentBytes(), out);

@@ -34,8 +34,9 @@ void Survey::ReadSlice() {
       broker_.catalog().ListCollection(prefix_, {kResourcesPerSlice, last_name_});
   if (records.empty()) return std::exchange(done_, nullptr)(std::move(readings_));
   last_name_ = NameOf(records.back()->resource);
-  std::erase_if(records, [](const RecordPtr& record) {
-    return !record->resource.has_topic() && !record->resource.has_subscription();
+  std::erase_if(records, [this](const RecordPtr& record) {
+    return !(record->resource.has_topic() || record->resource.has_subscription()) ||
+           !broker_.hosts().TenancyOf(record->partition());
   });
   if (gave_up_) readings_.unread += std::exchange(records, {}).size();
   if (records.empty()) return strand_->Post(lifetime_.Guard([this] { ReadSlice(); }));

@@ -15,8 +15,8 @@ struct Readings {
   Reservation memory;
 };
 
-// Reads every topic and subscription whose name starts with a prefix. It asks for a few at a time,
-// so that no strand has much of its work queued.
+// Reads each of this broker's topics and subscriptions whose name starts with a prefix. It asks for
+// a few at a time, so that no strand has much of its work queued.
 //
 // Use it only on `strand`, where `done` runs too. Destroying it ends its work.
 class Survey {

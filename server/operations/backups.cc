@@ -6,7 +6,10 @@
 namespace tidings {
 namespace {
 
-absl::Status NoBackupDirectory() {
+absl::Status NoBackupDirectory(const Broker& broker) {
+  if (broker.peers() != nullptr)
+    return FailedPrecondition(
+        "a cluster's data is in PostgreSQL; back it up with that server's tools");
   return FailedPrecondition("the broker has nowhere to keep backups; start it with --backup-dir");
 }
 
@@ -23,7 +26,7 @@ v1::Backup ToBackupProto(const BackupSummary& summary) {
 void CreateBackup(Broker& broker, const v1::CreateBackupRequest& /*request*/,
                   Admin::Respond<v1::Backup> respond) {
   Backups* backups = broker.store().backups();
-  if (backups == nullptr) return respond(NoBackupDirectory());
+  if (backups == nullptr) return respond(NoBackupDirectory(broker));
   backups->Create(
       [respond = std::move(respond)](const absl::StatusOr<BackupSummary>& made) mutable {
         made.ok() ? respond(ToBackupProto(*made)) : respond(made.status());
@@ -33,7 +36,7 @@ void CreateBackup(Broker& broker, const v1::CreateBackupRequest& /*request*/,
 void ListBackups(Broker& broker, const v1::ListBackupsRequest& /*request*/,
                  Admin::Respond<v1::ListBackupsResponse> respond) {
   Backups* backups = broker.store().backups();
-  if (backups == nullptr) return respond(NoBackupDirectory());
+  if (backups == nullptr) return respond(NoBackupDirectory(broker));
   backups->List([respond = std::move(respond)](
                     const absl::StatusOr<std::vector<BackupSummary>>& found) mutable {
     if (!found.ok()) return respond(found.status());

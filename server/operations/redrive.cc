@@ -93,10 +93,7 @@ class Redriver : public std::enable_shared_from_this<Redriver> {
         };
     TopicContext& context = topic_.context();
     PublishReply reply = OnStrand(context.strand, context.lifetime.Guard(std::move(conclude)));
-    broker_.hosts().Run(parcel.source->partition(), [publication = std::move(publication),
-                                                     reply = std::move(reply)](Topic& own) mutable {
-      own.Publish(std::move(publication), std::move(reply));
-    });
+    broker_.Append(parcel.source->partition(), std::move(publication), std::move(reply));
   }
 
   absl::Status DropReturned(std::span<const Sequence> sequences) {

@@ -1,5 +1,6 @@
 #include "server/operations/statistics.h"
 
+#include "server/broker/peers.h"
 #include "server/operations/backlog_meter.h"
 #include "server/operations/obstacle.h"
 #include "server/operations/on_topic.h"
@@ -135,8 +136,10 @@ void ListStatistics(Broker& broker, const v1::ListStatisticsRequest& request,
         MakePageToken(list, NameOf(records[wanted->size - 1]->resource)));
   }
   for (std::size_t i = 0; i < page->rows.size(); ++i) {
-    Gather(broker, records[i],
-           [page, i](absl::StatusOr<v1::Statistics> row) { page->rows[i] = std::move(row); });
+    auto fill = [page, i](absl::StatusOr<v1::Statistics> row) { page->rows[i] = std::move(row); };
+    broker.hosts().TenancyOf(records[i]->partition())
+        ? Gather(broker, records[i], std::move(fill))
+        : broker.peers()->GetStatistics(records[i]->resource, std::move(fill));
   }
 }
 

@@ -19,13 +19,14 @@ void SinkSet::Stop(Task done) {
 // Any change gets a new sink, so the old destination's late failures do not slow the new one.
 void SinkSet::Review(const std::string& name) {
   const RecordPtr record = broker_.FindSubscription(name).value_or(nullptr);
+  const TenancyPtr tenancy = record ? broker_.hosts().TenancyOf(record->partition()) : nullptr;
   if (const auto found = current_.find(name); found != current_.end()) {
-    if (found->second->subscription == record) return;
+    if (found->second->subscription == record && found->second->tenancy == tenancy) return;
     Retire(found);
   }
-  if (stopping_ || !record) return;
+  if (stopping_ || !tenancy) return;
   if (std::unique_ptr<Sink> sink = make_sink_(record))
-    current_.emplace(name, all_.insert(all_.end(), {record, std::move(sink)}));
+    current_.emplace(name, all_.insert(all_.end(), {record, tenancy, std::move(sink)}));
 }
 
 void SinkSet::Retire(EntriesByName::iterator current) {

@@ -8,6 +8,7 @@
 
 #include "core/runtime.h"
 #include "server/broker/catalog.h"
+#include "server/broker/tenancy.h"
 
 namespace tidings {
 
@@ -22,7 +23,8 @@ class Sink {
   virtual void Retire(Task retired) = 0;
 };
 
-// Keeps a sink running for each subscription that needs one. Use it only on its strand.
+// Keeps a sink running for each subscription on this broker that needs one. Use it only on its
+// strand.
 class SinkSet {
  public:
   // Gives null if the subscription needs no sink of this set.
@@ -40,6 +42,7 @@ class SinkSet {
  private:
   struct Entry {
     RecordPtr subscription;
+    TenancyPtr tenancy;
     std::unique_ptr<Sink> sink;
   };
   using Entries = std::list<Entry>;

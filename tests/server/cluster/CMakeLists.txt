@@ -1,0 +1,1 @@
+tidings_test(cluster tidings_cluster)
