@@ -35,6 +35,9 @@ class Peers {
 
   virtual void GetStatus(bool with_topics, Reply<absl::StatusOr<v1::ClusterStatus>> reply) = 0;
   virtual Counts counts() const = 0;
+
+  // Whether the partition is this broker's at this moment, under a lease that holds.
+  virtual bool Owns(PartitionId partition) const = 0;
 };
 
 }  // namespace tidings

@@ -93,6 +93,11 @@ void PeerClient::GetStatus(bool with_topics, Reply<absl::StatusOr<v1::ClusterSta
   GatherStatus(catalog_, membership_, announcer_, with_topics, std::move(reply));
 }
 
+// The lease comes first, since the view has caught up by the time that it holds again.
+bool PeerClient::Owns(PartitionId partition) const {
+  return membership_.holds_lease() && membership_.view().OwnerOf(partition) == membership_.id();
+}
+
 Peers::Counts PeerClient::counts() const {
   const View& view = membership_.view();
   return {.brokers = view.members().size(),

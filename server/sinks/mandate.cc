@@ -11,7 +11,7 @@ Mandate::Mandate(Broker& broker, PartitionId partition)
 // The tenancy comes last: it shows whether the topic has been away in between.
 bool Mandate::holds() const {
   const Peers* peers = broker_.peers();
-  if (peers != nullptr && !peers->counts().holds_lease) return false;
+  if (peers != nullptr && !peers->Owns(partition_)) return false;
   return tenancy_ && broker_.hosts().TenancyOf(partition_) == tenancy_;
 }
 
