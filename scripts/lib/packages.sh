@@ -45,3 +45,6 @@ LINT_CONDA_PACKAGES=(ruff)
 
 # For the Helm chart and the release workflow, in scripts/lint and scripts/test --all.
 DEPLOY_CONDA_PACKAGES=(kubernetes-helm actionlint)
+
+# For the compose file's load balancer, which scripts/test --all unpacks.
+HAPROXY_LIBRARY_PACKAGES=(liblua5.3-0 libopentracing-c-wrapper0)
