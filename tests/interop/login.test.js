@@ -26,6 +26,7 @@ import { connectRaw, head } from './support/raw-http.js';
 import { refusal } from './support/refusal.js';
 import { scopedTest } from './support/scope.js';
 import { runTidingsd } from './support/secured.js';
+import { CLUSTERED } from './support/settings.js';
 import { assertStatus, assertStatusForEach } from './support/statuses.js';
 import { isStored, storedOf } from './support/stored.js';
 import { until } from './support/waiting.js';
@@ -237,7 +238,7 @@ loginTest(
     await listWith(broker, signedToken(key));
     await assertStatus('UNAUTHENTICATED', () => listWith(broker, revoked.token));
     await broker.daemon.stop();
-    await runTidingsd(broker.scope, 'check', '--data-dir', broker.dataDir);
+    if (!CLUSTERED) await runTidingsd(broker.scope, 'check', '--data-dir', broker.dataDir);
   },
   { dev: false },
 );

@@ -12,7 +12,10 @@ import { ROOT } from './support/settings.js';
 import { until } from './support/waiting.js';
 
 const read = (name) => readFileSync(path.join(MONITORING, name), 'utf8');
-const namesIn = (text) => new Set(text.match(/\b(tidings|process)_[a-z_]*[a-z]\b/g));
+// cli-cluster.test.js checks the rest.
+const isOfOneBroker = (text) => !text.includes('tidings_cluster_');
+const namesIn = (text) =>
+  new Set(text.match(/\b(tidings|process)_[a-z_]*[a-z]\b/g).filter(isOfOneBroker));
 
 scopedTest('promtool accepts the example, and each rule passes its tests', async (scope) => {
   await promtool(scope, ['check', 'config', path.join(MONITORING, 'prometheus.yml')]);
@@ -57,7 +60,9 @@ function dashboardQueries(instance) {
   return [
     ...panels.flatMap(({ targets = [] }) => targets.map(({ expr }) => expr)),
     ...ofVariables.filter(Boolean).map((match) => match[1]),
-  ].map((query) => query.replace(/\$(\w+)/g, (_, name) => values[name]));
+  ]
+    .filter(isOfOneBroker)
+    .map((query) => query.replace(/\$(\w+)/g, (_, name) => values[name]));
 }
 
 loginTest(

@@ -24,7 +24,7 @@ export class SharedStore {
   constructor() {
     assert.ok(SERVER && S3_HOST, 'INTEROP_CLUSTER needs its servers: use scripts/test-cluster');
     this.#url = Object.assign(new URL(SERVER), { pathname: this.name }).href;
-    const objects = `s3://${BUCKET}/${this.name}?endpoint=http://${S3_HOST}&region=us-east-1`;
+    const objects = `s3://${BUCKET}/${this.name}?endpoint=http://${S3_HOST}&region=us-east-1&grace=0s`;
     this.flags = ['--store', this.#url, '--blob-store', objects];
   }
 

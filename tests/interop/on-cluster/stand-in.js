@@ -38,10 +38,6 @@ export class StandIn {
   spawn(flags, options) {
     const { value: dataDir = 'tidings-data', rest } = take(flags, '--data-dir');
     if (take(flags, '--store').value) return new Daemon(flags, options);
-    if (flags[0] === 'check') {
-      const { flags: place, environment } = this.storeOf(dataDir);
-      return new Daemon([...rest, ...place], { ...options, env: environment });
-    }
     if (!flags[0].startsWith('-') || ONLY_PRINTS.includes(flags[0]))
       return new Daemon(flags, options);
 

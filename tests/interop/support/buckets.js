@@ -66,7 +66,7 @@ export async function flushExport(broker, subscription, left = 0) {
 
 // Waits until the daemon has written `bytes` or more to a file that no reader can see yet.
 export function untilDraft(broker, bytes = 1) {
-  const descriptors = `/proc/${broker.daemon.pid}/fd`;
+  const folders = broker.daemon.processes.map(({ pid }) => `/proc/${pid}/fd`);
   const isDraft = (file) => {
     try {
       return /\/(#\d+ \(deleted\)|\.tidings-drafts\/.+)$/.test(fs.readlinkSync(file))
@@ -77,7 +77,7 @@ export function untilDraft(broker, bytes = 1) {
     }
   };
   return until('a draft', () =>
-    fs.readdirSync(descriptors).some((number) => isDraft(path.join(descriptors, number))),
+    folders.some((folder) => fs.readdirSync(folder).some((fd) => isDraft(path.join(folder, fd)))),
   );
 }
 
