@@ -56,7 +56,8 @@ struct Http2Session::Callbacks {
   }
 
   static int OnBeginHeaders(nghttp2_session* session, const nghttp2_frame* frame, void* self) {
-    if (!StartsRequest(*frame)) return 0;
+    // nghttp2 takes streams until the GOAWAY has left, though that says they were never served.
+    if (!StartsRequest(*frame) || Self(self).draining_) return 0;
     const std::int32_t id = frame->hd.stream_id;
     auto& stream = Self(self).streams_[id] = std::make_unique<Http2Stream>(Self(self), id);
     stream->listener_ = Self(self).make_listener_(*stream);
@@ -384,6 +385,7 @@ bool Http2Session::IsOutputInDemand() const {
 }
 
 void Http2Session::Drain() {
+  if (std::exchange(draining_, true)) return;
   nghttp2_submit_goaway(session_, NGHTTP2_FLAG_NONE,
                         nghttp2_session_get_last_proc_stream_id(session_), NGHTTP2_NO_ERROR,
                         nullptr, 0);

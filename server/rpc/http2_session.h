@@ -171,6 +171,7 @@ class Http2Session {
   std::size_t output_limit_ = 0;
   std::uint64_t produced_ = 0;
   bool greeted_ = false;
+  bool draining_ = false;
   std::deque<std::pair<std::uint64_t, Reservation>> output_memory_;  // With where its bytes end.
 };
 
