@@ -57,6 +57,13 @@ absl::StatusOr<Xml> AskS3(S3Connection& connection, const S3Request& request, co
   return *result;
 }
 
+absl::Status DeleteFromS3(S3Connection& connection, S3Request request) {
+  request.method = "DELETE";
+  request.is_optional = true;
+  TIDINGS_ASSIGN_OR_RETURN(const S3Response response, connection.Send(request));
+  return response.status / 100 == 2 ? absl::OkStatus() : S3ErrorOf(response);
+}
+
 }  // namespace
 
 absl::Status S3Client::Put(std::string_view key, std::string_view content_type,
@@ -64,6 +71,28 @@ absl::Status S3Client::Put(std::string_view key, std::string_view content_type,
   return SendS3Data(connection_,
                     {.method = "PUT", .key = key, .content_type = content_type, .body = body})
       .status();
+}
+
+absl::Status S3Client::PutOnce(std::string_view key, std::string_view body) {
+  return SendS3Data(connection_, {.method = "PUT", .key = key, .body = body, .is_optional = true})
+      .status();
+}
+
+absl::StatusOr<std::string> S3Client::GetRange(std::string_view key, std::size_t start,
+                                               std::size_t size) {
+  const S3Request request{
+      .key = key, .is_optional = true, .range_start = start, .range_size = size};
+  TIDINGS_ASSIGN_OR_RETURN(S3Response response, connection_.Send(request));
+  // A store may answer 200 if the range is all of the object.
+  const bool is_range = response.status == 206 || (response.status == 200 && start == 0);
+  if (!is_range || response.body.size() != size) return S3ErrorOf(response);
+  return std::move(response.body);
+}
+
+absl::Status S3Client::Delete(std::string_view key) {
+  // Some stores answer 404 where S3 answers 204.
+  const absl::Status status = DeleteFromS3(connection_, {.key = key});
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
 }
 
 absl::StatusOr<S3Client::Upload> S3Client::BeginUpload(std::string_view key,
@@ -106,12 +135,7 @@ absl::Status S3Client::Complete(const Upload& upload) {
 }
 
 absl::Status S3Client::Abort(const Upload& upload) {
-  const S3Request request{.method = "DELETE",
-                          .key = upload.key,
-                          .query = {{"uploadId", upload.id}},
-                          .is_optional = true};
-  TIDINGS_ASSIGN_OR_RETURN(const S3Response response, connection_.Send(request));
-  return response.status / 100 == 2 ? absl::OkStatus() : S3ErrorOf(response);
+  return DeleteFromS3(connection_, {.key = upload.key, .query = {{"uploadId", upload.id}}});
 }
 
 absl::StatusOr<std::vector<S3Client::Upload>> S3Client::ListUploads(std::string_view key_prefix) {

@@ -10,7 +10,7 @@
 
 namespace tidings::net {
 
-// Writes objects to one bucket of an S3-compatible store. Its calls block for a bounded time, and
+// Keeps objects in one bucket of an S3-compatible store. Its calls block for a bounded time, and
 // fail as S3Connection's do. Not thread-safe.
 //
 // Stores differ over keys that have a backslash or an empty, "." or ".." part: pass none.
@@ -27,6 +27,11 @@ class S3Client {
   explicit S3Client(S3Location location) : connection_(std::move(location)) {}
 
   absl::Status Put(std::string_view key, std::string_view content_type, std::string_view body);
+
+  // These three get one brief try. Deleting what is not there succeeds.
+  absl::Status PutOnce(std::string_view key, std::string_view body);
+  absl::StatusOr<std::string> GetRange(std::string_view key, std::size_t start, std::size_t size);
+  absl::Status Delete(std::string_view key);
 
   absl::StatusOr<Upload> BeginUpload(std::string_view key, std::string_view content_type);
 

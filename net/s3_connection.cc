@@ -20,7 +20,6 @@ namespace {
 constexpr long kS3ConnectSeconds = 10;
 constexpr long kS3SilenceSeconds = 20;
 constexpr long kS3RequestSeconds = 120;
-constexpr long kOptionalS3RequestSeconds = 5;
 constexpr int kS3Tries = 3;
 constexpr std::chrono::milliseconds kS3RetryPause{200};
 constexpr std::size_t kMaxS3ResponseBytes = 4 << 20;
@@ -53,9 +52,14 @@ std::string Sha256InHex(std::string_view bytes) {
   return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
+struct S3BodyTarget {
+  std::string& body;
+  std::size_t max_bytes;
+};
+
 std::size_t KeepS3Body(char* data, std::size_t, std::size_t size, void* target) {
-  std::string& body = *static_cast<std::string*>(target);
-  if (body.size() + size > kMaxS3ResponseBytes) return 0;
+  const auto& [body, max_bytes] = *static_cast<S3BodyTarget*>(target);
+  if (body.size() + size > max_bytes) return 0;
   body.append(data, size);
   return size;
 }
@@ -127,12 +131,18 @@ absl::StatusOr<S3Response> S3Connection::Send(const S3Request& request) {
   SetS3Option(handle, CURLOPT_CUSTOMREQUEST, request.method);
   SetS3Option(handle, CURLOPT_HTTPHEADER, headers.get());
   SetS3Option(handle, CURLOPT_URL, UrlOf(request).c_str());
+  const std::string range =
+      fmt::format("{}-{}", request.range_start, request.range_start + request.range_size - 1);
+  SetS3Option(handle, CURLOPT_RANGE, request.range_size == 0 ? nullptr : range.c_str());
+  const auto mebibytes = static_cast<long>((request.body.size() + request.range_size) >> 20);
   SetS3Option(handle, CURLOPT_TIMEOUT,
-              request.is_optional ? kOptionalS3RequestSeconds : kS3RequestSeconds);
+              request.is_optional ? kBriefS3Time.count() + mebibytes : kS3RequestSeconds);
 
   for (int tries = 1;; ++tries) {
     S3Response response;
-    SetS3Option(handle, CURLOPT_WRITEDATA, &response.body);
+    response.body.reserve(request.range_size);
+    S3BodyTarget target{response.body, std::max(kMaxS3ResponseBytes, request.range_size)};
+    SetS3Option(handle, CURLOPT_WRITEDATA, &target);
     const CURLcode code = curl_easy_perform(handle);
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
     if (!request.is_optional && tries < kS3Tries && IsPassingS3Fault(code, response.status)) {

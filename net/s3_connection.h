@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <string>
@@ -20,13 +22,18 @@ struct S3Location {
 // Checks only the form. An error is INVALID_ARGUMENT, and quotes none of the values.
 absl::Status CheckS3Location(const S3Location& location);
 
+// A brief try ends after this long, and a second more for each MiB that it moves.
+inline constexpr std::chrono::seconds kBriefS3Time{5};
+
 struct S3Request {
   const char* method = "GET";
   std::string_view key;  // Empty for the bucket itself.
   std::map<std::string_view, std::string> query;
   std::string_view content_type = "application/octet-stream";
   std::string_view body;
-  bool is_optional = false;  // It then gets one brief try.
+  bool is_optional = false;  // It then gets one brief try: see kBriefS3Time.
+  std::size_t range_start = 0;
+  std::size_t range_size = 0;  // Zero for the whole object.
 };
 
 struct S3Response {

@@ -1,5 +1,6 @@
 #include "net/postgres/connection.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <libpq-fe.h>
 #include <poll.h>
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdlib>
 #include <vector>
 
@@ -64,6 +64,29 @@ bool IsContextOfCell(std::string_view context) {
   return rest != context.npos && context.substr(rest).starts_with(", column ");
 }
 
+using Keywords = std::vector<std::pair<const char*, const char*>>;
+
+// `settings` may replace the `defaults`.
+PGconn* Connect(const std::string& settings, Keywords defaults) {
+  defaults.insert(
+      defaults.end(),
+      {{"fallback_application_name", "tidings"}, {"dbname", settings.c_str()}, {nullptr, nullptr}});
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  for (const auto& [key, value] : defaults) {
+    keys.push_back(key);
+    values.push_back(value);
+  }
+  return PQconnectdbParams(keys.data(), values.data(), 1);
+}
+
+// If its wait for a synchronous standby is cancelled, a commit succeeds with only a warning. Other
+// notices are dropped: they may quote data, and would go to stderr.
+void NoteDoubtfulCommit(void* is_in_doubt, const PGresult* notice) {
+  if (ErrorField(notice, PG_DIAG_SOURCE_FUNCTION) == "SyncRepWaitForLSN")
+    *static_cast<bool*>(is_in_doubt) = true;
+}
+
 }  // namespace
 
 std::string QuotedName(std::string_view name) {
@@ -88,32 +111,71 @@ bool IsConnectionString(const std::string& settings) {
   return is_valid;
 }
 
+std::map<std::string, std::string> PublicSettingsOf(const std::string& settings) {
+  std::map<std::string, std::string> found;
+  for (PQconninfoOption* options : {PQconndefaults(), PQconninfoParse(settings.c_str(), nullptr)}) {
+    for (const auto* option = options; option != nullptr && option->keyword != nullptr; ++option) {
+      if (option->val != nullptr && *option->dispchar != '*') found[option->keyword] = option->val;
+    }
+    PQconninfoFree(options);
+  }
+  return found;
+}
+
 Rows::Rows(pg_result* result) : result_(result, PQclear) {}
 
 int Rows::size() const { return PQntuples(result_.get()); }
 
 std::string_view Rows::Text(int row, int column) const {
-  return PQgetvalue(result_.get(), row, column);
+  return {PQgetvalue(result_.get(), row, column),
+          static_cast<std::size_t>(PQgetlength(result_.get(), row, column))};
 }
 
 std::int64_t Rows::Integer(int row, int column) const {
-  return std::strtoll(PQgetvalue(result_.get(), row, column), nullptr, 10);
+  if (PQfformat(result_.get(), column) == 0)
+    return std::strtoll(PQgetvalue(result_.get(), row, column), nullptr, 10);
+  const std::string_view bytes = Text(row, column);
+  std::uint64_t value = !bytes.empty() && static_cast<signed char>(bytes[0]) < 0 ? ~0ULL : 0;
+  for (const char byte : bytes) value = value << 8 | static_cast<unsigned char>(byte);
+  return static_cast<std::int64_t>(value);
 }
 
-Connection::Connection(pg_conn* connection) : connection_(connection, PQfinish) {}
+bool Rows::IsTrue(int row, int column) const {
+  return Text(row, column) == (PQfformat(result_.get(), column) == 0 ? "t" : "\1");
+}
+
+bool Rows::IsNull(int row, int column) const {
+  return PQgetisnull(result_.get(), row, column) == 1;
+}
+
+Connection::Connection(pg_conn* connection, Patience patience)
+    : connection_(connection, PQfinish), patience_(std::move(patience)) {
+  PQsetNoticeReceiver(connection, NoteDoubtfulCommit, &is_commit_in_doubt_);
+}
 
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::string& settings) {
-  // What comes before "dbname" is a default that the settings may replace.
-  const std::array<const char*, 4> keys = {"connect_timeout", "fallback_application_name",
-                                           "dbname"};
-  const std::array<const char*, 4> values = {"5", "tidings", settings.c_str()};
-  PGconn* raw = PQconnectdbParams(keys.data(), values.data(), 1);
-  std::unique_ptr<Connection> connection(new Connection(raw));
-  if (PQstatus(raw) != CONNECTION_OK || PQsetnonblocking(raw, 1) != 0) return FailureToConnect(raw);
-  // A notice may quote data, and would go to stderr.
-  PQsetNoticeProcessor(raw, [](void*, const char*) {}, nullptr);
+  PGconn* raw = Connect(settings, {{"connect_timeout", "5"}});
+  std::unique_ptr<Connection> connection(
+      new Connection(raw, [](Duration silence) { return silence < kSilenceTimeout; }));
+  if (!connection->IsReady()) return FailureToConnect(raw);
   TIDINGS_RETURN_IF_ERROR(connection->Run(SessionSettings()).status());
   return connection;
+}
+
+absl::StatusOr<std::unique_ptr<Connection>> Connection::OpenPrimary(const std::string& settings,
+                                                                    Patience patience) {
+  PGconn* raw =
+      Connect(settings, {{"connect_timeout", "3"}, {"target_session_attrs", "read-write"}});
+  std::unique_ptr<Connection> connection(new Connection(raw, std::move(patience)));
+  if (connection->IsReady()) return connection;
+  std::string words = absl::StrReplaceAll(PQerrorMessage(raw), {{"\n\t", ". "}, {"\n", "; "}});
+  std::erase_if(words, absl::ascii_iscntrl);
+  return Unavailable("{}", words.substr(0, words.find_last_not_of("; ") + 1));
+}
+
+bool Connection::IsReady() const {
+  return PQstatus(connection_.get()) == CONNECTION_OK &&
+         PQsetnonblocking(connection_.get(), 1) == 0;
 }
 
 absl::StatusOr<Rows> Connection::Run(const std::string& statements) {
@@ -127,6 +189,43 @@ absl::StatusOr<Rows> Connection::Run(const std::string& statement,
   return Receive(PQsendQueryParams(connection_.get(), statement.c_str(),
                                    static_cast<int>(values.size()), nullptr, values.data(), nullptr,
                                    nullptr, 0) == 1);
+}
+
+absl::StatusOr<Rows> Connection::CallAndCommit(const char* statement,
+                                               const Parameters& parameters) {
+  TIDINGS_ASSIGN_OR_RETURN(const std::string name, Prepare(statement));
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+  for (const Parameter& parameter : parameters) {
+    values.push_back(parameter.bytes().data());
+    sizes.push_back(static_cast<int>(parameter.bytes().size()));
+  }
+  const std::vector<int> formats(values.size(), 1);
+  PGconn* raw = connection_.get();
+  const auto send = [&] {
+    return PQsendQueryPrepared(raw, name.c_str(), static_cast<int>(values.size()), values.data(),
+                               sizes.data(), formats.data(), 1) == 1;
+  };
+  if (PQtransactionStatus(raw) == PQTRANS_IDLE) return Receive(send());
+
+  absl::StatusOr<Rows> rows =
+      Receive(PQenterPipelineMode(raw) == 1 && send() &&
+              PQsendQueryParams(raw, "COMMIT", 0, nullptr, nullptr, nullptr, nullptr, 0) == 1 &&
+              PQpipelineSync(raw) == 1);
+  const absl::Status committed = Receive(true).status();
+  TIDINGS_RETURN_IF_ERROR(Receive(true).status());  // The end of the pipeline.
+  if (PQexitPipelineMode(raw) != 1) return Lose("was lost");
+  TIDINGS_RETURN_IF_ERROR(committed);
+  return rows;
+}
+
+absl::StatusOr<std::string> Connection::Prepare(const char* statement) {
+  if (const auto found = prepared_names_.find(statement); found != prepared_names_.end())
+    return found->second;
+  const std::string name = fmt::format("s{}", prepared_names_.size());
+  TIDINGS_RETURN_IF_ERROR(
+      Receive(PQsendPrepare(connection_.get(), name.c_str(), statement, 0, nullptr) == 1).status());
+  return prepared_names_[statement] = name;
 }
 
 absl::Status Connection::BeginCopy(const std::string& statement) { return Run(statement).status(); }
@@ -152,39 +251,39 @@ bool Connection::IsReusable() const {
   return poll(&socket, 1, 0) == 0;  // All that an idle session is told is that it has ended.
 }
 
-absl::Status Connection::Await(short events, Deadline deadline) {
+absl::Status Connection::Await(short events) {
+  constexpr int kGlanceMilliseconds = 250;
   pollfd socket{.fd = PQsocket(connection_.get()), .events = events};
-  int ready = 0;
-  do {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    ready = left.count() <= 0 ? 0 : poll(&socket, 1, static_cast<int>(left.count()));
-  } while (ready < 0 && errno == EINTR);
-  if (ready <= 0) return Lose("fell silent");
+  const auto start = std::chrono::steady_clock::now();
+  while (poll(&socket, 1, kGlanceMilliseconds) <= 0) {
+    const auto silence = std::chrono::steady_clock::now() - start;
+    // Asking may take long enough for the answer to come.
+    if (!patience_(std::chrono::duration_cast<Duration>(silence)) && poll(&socket, 1, 0) <= 0)
+      return Lose("fell silent");
+  }
   return PQconsumeInput(connection_.get()) == 1 ? absl::OkStatus() : Lose("was lost");
 }
 
 absl::Status Connection::Flush(bool was_queued) {
   if (is_lost_ || !was_queued) return Lose("was lost");
-  const Deadline deadline = std::chrono::steady_clock::now() + kSilenceTimeout;
   for (int unsent = 0; (unsent = PQflush(connection_.get())) != 0;) {
     if (unsent < 0) return Lose("was lost");
-    TIDINGS_RETURN_IF_ERROR(Await(POLLIN | POLLOUT, deadline));
+    TIDINGS_RETURN_IF_ERROR(Await(POLLIN | POLLOUT));
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Rows> Connection::Receive(bool was_queued) {
   TIDINGS_RETURN_IF_ERROR(Flush(was_queued));
-  const Deadline deadline = std::chrono::steady_clock::now() + kSilenceTimeout;
   absl::Status status;
   Rows last;
   while (true) {
-    while (PQisBusy(connection_.get()) == 1) TIDINGS_RETURN_IF_ERROR(Await(POLLIN, deadline));
+    while (PQisBusy(connection_.get()) == 1) TIDINGS_RETURN_IF_ERROR(Await(POLLIN));
     PGresult* result = PQgetResult(connection_.get());
     if (result == nullptr) break;
     last = Rows(result);
-    if (PQresultStatus(result) == PGRES_COPY_IN) break;
+    if (PQresultStatus(result) == PGRES_COPY_IN || PQresultStatus(result) == PGRES_PIPELINE_SYNC)
+      break;
     if (PQresultStatus(result) != PGRES_FATAL_ERROR || !status.ok()) continue;
     error_context_ = ErrorField(result, PG_DIAG_CONTEXT);
     status = ToStatus({.sqlstate = ErrorField(result, PG_DIAG_SQLSTATE),
@@ -193,6 +292,7 @@ absl::StatusOr<Rows> Connection::Receive(bool was_queued) {
                        .is_in_cell = IsContextOfCell(error_context_)});
   }
   if (PQstatus(connection_.get()) != CONNECTION_OK) return Lose("was lost");
+  if (is_commit_in_doubt_) return Lose("stopped waiting for a synchronous standby");
   TIDINGS_RETURN_IF_ERROR(status);
   return last;
 }

@@ -9,8 +9,8 @@
 namespace tidings {
 
 struct PostgresStoreOptions {
-  std::string url;       // As libpq takes it. It may hold a password, so no error or log shows it.
-  std::string blob_url;  // s3://BUCKET/PREFIX?endpoint=URL&region=NAME, or empty for none.
+  std::string url;       // See database_url.h. It may hold a password, so no error or log shows it.
+  std::string blob_url;  // See blob_url.h. Empty for none.
   std::uint64_t memory_bytes = std::uint64_t{128} << 20;
   std::uint64_t max_stored_bytes = 0;  // Of the whole cluster. Zero for no cap.
 };
@@ -18,7 +18,10 @@ struct PostgresStoreOptions {
 // A store that several brokers share: see storage/roster.h. It makes or migrates its tables, and
 // refuses newer ones, and a server that does not sync commits.
 //
-// Until it joins, as for a copy or a test, it can open any partition whose owner is no member. What
+// Once it has joined, it calls both followers at any time, until it is destroyed or has answered a
+// Remove() of itself.
+//
+// Until it joins, as for a copy or a test, it can open any partition whose owner has no lease. What
 // it writes then belongs to no member.
 absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(const PostgresStoreOptions& options);
 

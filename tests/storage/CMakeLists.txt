@@ -1,1 +1,1 @@
-tidings_test(storage tidings_rocksdb)
+tidings_test(storage tidings_rocksdb tidings_postgres_store tidings_net)

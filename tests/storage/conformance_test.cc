@@ -1,10 +1,12 @@
 // What store.h promises, held against every engine.
 #include <algorithm>
 #include <numeric>
+#include <random>
 #include <thread>
 
 #include "storage/memory_store.h"
 #include "storage/rocksdb/rocksdb_store.h"
+#include "tests/storage/postgres_fixture.h"
 #include "tests/storage/store_fixture.h"
 #include "tests/support/temporary_directory.h"
 
@@ -20,7 +22,26 @@ struct OnRocksDb {
   BlockingStore store{OpenRocksDbStore(directory.path())};
 };
 
-#define ENGINE_TEST_CASE(name) TEMPLATE_TEST_CASE(name, "", InMemory, OnRocksDb)
+struct OnPostgres {
+  TestSchema schema;
+  BlockingStore store{OpenPostgresStore({.url = schema.url()})};
+};
+
+struct OnPostgresAndS3 {
+  TestSchema schema;
+  BlockingStore store{OpenPostgresStore({.url = schema.url(), .blob_url = TestBucket().url()})};
+};
+
+// Those with S3 are hidden: with-object-store.js runs them.
+#define ENGINE_TEST_CASE(name) ENGINE_TEST_CASE_AT(name, __LINE__)
+#define ENGINE_TEST_CASE_AT(name, line) ENGINE_TEST_CASE_NAMED(name, line)
+#define ENGINE_TEST_CASE_NAMED(name, line)                                                     \
+  template <typename TestType>                                                                 \
+  void Conform##line();                                                                        \
+  TEMPLATE_TEST_CASE(name, "", InMemory, OnRocksDb, OnPostgres) { Conform##line<TestType>(); } \
+  TEST_CASE(name " - OnPostgresAndS3", "[.s3]") { Conform##line<OnPostgresAndS3>(); }          \
+  template <typename TestType>                                                                 \
+  void Conform##line()
 
 // Records 1 to 4 and keys "a" to "d", with three bytes each.
 Commit FourOfEach() {
@@ -82,6 +103,61 @@ ENGINE_TEST_CASE("Reads keep to their range, and stop once they hold enough byte
     CHECK(orders.Log(kWholeLog, byte_limit).size() == count);
     CHECK(orders.State({"a", "z"}, byte_limit).size() == count);
   }
+}
+
+ENGINE_TEST_CASE("Records of any size read back as they were written, until they are erased") {
+  TestType engine;
+  const BlockingPartition orders = engine.store.Open(1);
+  Commit commit;
+  LogContents written;
+  for (const std::size_t size : {0, 1, 8000, 8001, 8112, 8113, 16'224, 100'000, 5'000'000, 7}) {
+    const Bytes value(Noise(size));
+    const std::string_view whole = value.view();
+    commit.log_appends.push_back(
+        {Sequence{written.size()},
+         {value.Slice(whole.substr(0, size / 3)), Bytes(), value.Slice(whole.substr(size / 3))}});
+    written.emplace_back(written.size(), whole);
+  }
+  orders.Write(commit);
+  CHECK((orders.Log() == written));
+  CHECK((orders.Log(Range(7, 10), 100'001) == LogContents{written[7], written[8]}));
+
+  orders.Write({.log_appends = {Record(8, "replaced")}, .log_erasures = {Range(0, 7)}});
+  CHECK((orders.Log() == LogContents{written[7], {8, "replaced"}, written[9]}));
+}
+
+ENGINE_TEST_CASE("Commits that wait together leave what they would have one by one") {
+  TestType engine;
+  const BlockingPartition orders = engine.store.Open(1);
+  const BlockingStore model(MakeMemoryStore());
+  const BlockingPartition expected = model.Open(1);
+  std::mt19937 dice(7);
+  const auto key = [&] { return std::string(1, static_cast<char>('a' + dice() % 12)); };
+  for (std::uint64_t step = 1; step <= 600; ++step) {
+    const std::uint64_t first = dice() % step;
+    Commit commit{.log_appends = {Record(step, Noise(dice() % 10 == 0 ? 150'000 : 10))},
+                  .log_erasures = {Range(first, first + dice() % 30)},
+                  .state_changes = {{key(), std::to_string(step)}, {key(), std::nullopt}},
+                  .erase_partition = dice() % 100 == 0};
+    if (dice() % 5 == 0) commit.state_erasures = {{key(), key()}};
+    if (dice() % 30 == 0) commit.catalog_changes = {{std::to_string(step), "new"}};
+    expected.Write(commit);
+    std::future<absl::Status> answer = orders.Start(commit);
+    if (step % 60 != 0) continue;
+    RequireOk(answer.get());
+    REQUIRE(orders.State() == expected.State());
+    REQUIRE((orders.Log() == expected.Log()));
+  }
+}
+
+ENGINE_TEST_CASE("A conflict spares the commits before it") {
+  TestType engine;
+  const BlockingPartition orders = engine.store.Open(1);
+  orders.Start({.log_appends = {Record(0, Noise(300'000))}});
+  std::future<absl::Status> earlier = orders.Start(Put("a", "ant"));
+  CHECK_THAT(orders.Try({.catalog_changes = {{"contested", "x", CatalogVersion{77}}}}),
+             IsError("ABORTED"));
+  CHECK(Outcome(earlier.get()) == "OK");
 }
 
 ENGINE_TEST_CASE("FindState gives the keys that exist, in the order asked") {

@@ -36,6 +36,14 @@ inline LogRecord Record(std::uint64_t key, std::string value) {
   return {Sequence{key}, {Bytes(std::move(value))}};
 }
 
+// Bytes that differ with `size`, and that show any shift.
+inline std::string Noise(std::size_t size) {
+  std::string noise(size, '\0');
+  for (std::size_t i = 0; i < size; ++i)
+    noise[i] = static_cast<char>((i + size) * 2654435761U >> 16);
+  return noise;
+}
+
 inline Commit Put(std::string key, std::string value) {
   return {.state_changes = {{std::move(key), std::move(value)}}};
 }
@@ -122,6 +130,7 @@ class BlockingStore {
     RequireOk(store_->FollowCatalog(catalog_));
   }
 
+  Store& store() const { return *store_; }
   CatalogCopy& catalog() { return catalog_; }
   BlockingPartition Open(std::uint64_t id) const { return {*store_, id}; }
 

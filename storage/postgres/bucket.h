@@ -1,0 +1,77 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/bytes.h"
+#include "net/s3_client.h"
+#include "storage/postgres/blob_url.h"
+#include "storage/postgres/link.h"
+
+namespace tidings::pgstore {
+
+// With fewer bytes of records than this, a transaction carries them in its own statement.
+inline constexpr std::size_t kLargeGroupBytes = 256 << 10;
+
+struct ObjectId {
+  std::int64_t writer;
+  std::int64_t number;
+
+  bool operator==(const ObjectId&) const = default;
+};
+
+// Where a log record is in an object.
+struct Extent {
+  ObjectId object;
+  std::int64_t start;
+  std::int64_t size;
+  std::int64_t checksum;
+};
+
+std::int64_t ChecksumOf(std::string_view record);
+
+// The objects of one database. Its calls block for a bounded time. Thread-safe.
+class Bucket {
+ public:
+  // Gives null if there is no `url`. Refuses if the database's objects are somewhere else.
+  static absl::StatusOr<std::unique_ptr<Bucket>> Open(Database& database,
+                                                      std::optional<BlobUrl> url);
+
+  Bucket(Database& database, BlobUrl url) : database_(database), url_(std::move(url)) {}
+
+  // Records the intent, uploads, and gives the object's number. Unless a transaction soon claims
+  // it, the object is collected.
+  absl::StatusOr<std::int64_t> Upload(Link& link, std::string_view body);
+
+  // Neighbours share a request. NOT_FOUND if an object is gone, DATA_LOSS if it has changed.
+  absl::StatusOr<std::vector<Bytes>> Read(std::span<const Extent> extents);
+
+  absl::Status Delete(ObjectId object);
+
+  // False for a while after a failed upload.
+  bool takes_uploads() const;
+
+  const BlobUrl& url() const { return url_; }
+
+ private:
+  absl::Status Try();
+  std::string KeyOf(ObjectId object) const;
+
+  template <typename Request>
+  std::invoke_result_t<Request, net::S3Client&> Send(Request request);
+
+  Database& database_;
+  const BlobUrl url_;
+  std::atomic<Instant> no_uploads_until_;
+  std::atomic<Instant> no_requests_until_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<net::S3Client>> idle_clients_;
+};
+
+}  // namespace tidings::pgstore

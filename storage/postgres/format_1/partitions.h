@@ -1,0 +1,186 @@
+// The functions of format 1 that open, write and read partitions.
+#pragma once
+
+#include <string_view>
+
+namespace tidings::pgstore {
+
+// Loops and LATERAL stand where joins could, as their plans suit a table of any size.
+inline constexpr std::string_view kFormat1Partitions = R"sql(
+CREATE FUNCTION next_revision() RETURNS bigint LANGUAGE sql AS
+  'UPDATE cluster SET revision = revision + 1 RETURNING revision';
+
+-- Gives a row for each partition that exists, with epoch -1 if it is another's.
+CREATE FUNCTION open_partitions(me bigint, sorted_ids bigint[])
+RETURNS TABLE (opened bigint, new_epoch bigint) LANGUAGE plpgsql AS $$
+DECLARE
+  fresh bigint := nextval('epochs');
+BEGIN
+  FOREACH opened IN ARRAY sorted_ids LOOP
+    UPDATE partitions p SET epoch = fresh, writes = 0 WHERE id = opened AND (id = 0 OR owner = me
+      OR me = 1 AND NOT EXISTS (SELECT FROM members m
+                                WHERE m.id = p.owner AND m.renewed_at + m.lease > now()));
+    new_epoch := CASE WHEN FOUND THEN fresh ELSE -1 END;
+    IF FOUND OR EXISTS (SELECT FROM partitions WHERE id = opened) THEN RETURN NEXT; END IF;
+  END LOOP;
+END $$;
+
+-- Erases the keys from `low` to `high`, both included, and returns their bytes.
+CREATE FUNCTION erase_log(target bigint, low bigint, high bigint) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  freed bigint;
+BEGIN
+  WITH gone AS (DELETE FROM log WHERE partition = target AND key BETWEEN low AND high
+                RETURNING writer, number, piece_count, size),
+       noted AS (INSERT INTO erased SELECT * FROM gone WHERE writer IS NOT NULL)
+  SELECT coalesce(sum(size), 0) INTO freed FROM gone;
+  IF freed > 0 THEN UPDATE partitions SET log_bytes = log_bytes - freed WHERE id = target; END IF;
+  RETURN freed;
+END $$;
+
+CREATE FUNCTION claim_object(its_bucket text, its_writer bigint, its_number bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE objects SET is_claimed = true, used_bytes = size, delete_at = NULL
+  WHERE writer = its_writer AND number = its_number AND NOT is_condemned
+    AND its_bucket = (SELECT bucket FROM cluster);
+  IF NOT FOUND THEN RAISE serialization_failure USING MESSAGE = 'the upload came too late'; END IF;
+END $$;
+
+-- Applies what many partitions have waiting: erasures first, and then writes. Epoch 0 stands for a
+-- partition that does not exist. Gives a row for each partition that is refused, with the place of
+-- the catalog change at fault if there is one, and then a row with the totals.
+CREATE FUNCTION write_group(
+  me bigint, is_revision bigint, its_bucket text, its_writer bigint, its_object bigint,
+  p_id bigint[], p_epoch bigint[], p_writes bigint[], p_bytes bigint[], p_wipes bigint[],
+  p_ends bigint[], p_first_change bigint[], p_last_change bigint[],
+  c_key bytea[], c_value bytea[], c_version bigint[],
+  le_id bigint[], le_low bigint[], le_high bigint[],
+  l_id bigint[], l_key bigint[], l_size bigint[], l_number bigint[], l_piece_count bigint[],
+  l_start bigint[], l_checksum bigint[], l_value bytea[],
+  se_id bigint[], se_begin bytea[], se_end bytea[],
+  s_id bigint[], s_key bytea[], s_value bytea[])
+RETURNS TABLE (refused bigint, contested bigint, new_epoch bigint, growth bigint)
+LANGUAGE plpgsql AS $$
+DECLARE
+  new_revision bigint;
+  refusals bigint[] := '{}';
+  holds boolean;
+  r record;
+BEGIN
+  IF current_setting('fsync') = 'off' THEN RAISE object_not_in_prerequisite_state; END IF;
+  IF is_revision = 1 THEN
+    new_revision := next_revision();
+    new_epoch := nextval('epochs');
+  END IF;
+  IF its_object > 0 THEN PERFORM claim_object(its_bucket, its_writer, its_object); END IF;
+  growth := 0;
+
+  FOR i IN 1 .. cardinality(p_id) LOOP
+    contested := NULL;
+    FOR c IN p_first_change[i] .. p_last_change[i] LOOP
+      IF c_version[c] <> coalesce(
+          (SELECT revision FROM catalog WHERE key = c_key[c] AND value IS NOT NULL), 0) THEN
+        contested := c - p_first_change[i];
+        EXIT;
+      END IF;
+    END LOOP;
+    IF p_epoch[i] = 0 THEN
+      holds := NOT EXISTS (SELECT FROM partitions WHERE id = p_id[i]);
+    ELSE
+      UPDATE partitions SET writes = writes + 1,
+        log_bytes = log_bytes + CASE WHEN contested IS NULL THEN p_bytes[i] ELSE 0 END
+      WHERE id = p_id[i] AND epoch = p_epoch[i] AND writes = p_writes[i];
+      holds := FOUND;
+    END IF;
+    IF NOT holds OR contested IS NOT NULL THEN
+      IF NOT holds THEN contested := NULL; END IF;
+      refused := p_id[i];
+      refusals := refusals || refused;
+      RETURN NEXT;
+      CONTINUE;
+    END IF;
+
+    growth := growth + p_bytes[i];
+    IF p_wipes[i] = 1 THEN
+      growth := growth - erase_log(p_id[i], 0, 9223372036854775807);
+      DELETE FROM state WHERE partition = p_id[i];
+    END IF;
+    IF p_epoch[i] = 0 AND p_ends[i] = 0 THEN
+      INSERT INTO partitions VALUES (p_id[i], me, new_revision, new_epoch, 0, p_bytes[i]);
+      DELETE FROM erased_partitions WHERE id = p_id[i];
+    ELSIF p_epoch[i] <> 0 AND p_ends[i] = 1 THEN
+      DELETE FROM partitions WHERE id = p_id[i];
+      INSERT INTO erased_partitions VALUES (p_id[i], new_revision, now());
+    END IF;
+    FOR c IN p_first_change[i] .. p_last_change[i] LOOP
+      INSERT INTO catalog
+      VALUES (c_key[c], c_value[c], new_revision, CASE WHEN c_value[c] IS NULL THEN now() END)
+      ON CONFLICT (key) DO UPDATE
+      SET value = excluded.value, revision = excluded.revision, erased_at = excluded.erased_at;
+    END LOOP;
+  END LOOP;
+
+  FOR i IN 1 .. cardinality(le_id) LOOP
+    CONTINUE WHEN le_id[i] = ANY (refusals);
+    growth := growth - erase_log(le_id[i], le_low[i], le_high[i]);
+  END LOOP;
+  IF cardinality(l_id) > 0 THEN
+    FOR r IN SELECT * FROM unnest(l_id, l_key) u (id, key) WHERE id <> ALL (refusals)
+        AND (SELECT true FROM log WHERE partition = u.id AND key = u.key) LOOP
+      growth := growth - erase_log(r.id, r.key, r.key);
+    END LOOP;
+    INSERT INTO log
+    SELECT id, key, size, CASE WHEN number IS NOT NULL THEN its_writer END, number, piece_count,
+           start, checksum, value
+    FROM unnest(l_id, l_key, l_size, l_number, l_piece_count, l_start, l_checksum, l_value)
+      u (id, key, size, number, piece_count, start, checksum, value)
+    WHERE id <> ALL (refusals);
+  END IF;
+  IF cardinality(refusals) > 0 THEN
+    INSERT INTO erased SELECT its_writer, number, piece_count, size
+    FROM unnest(l_id, l_number, l_piece_count, l_size) u (id, number, piece_count, size)
+    WHERE id = ANY (refusals) AND number IS NOT NULL;
+  END IF;
+
+  FOR i IN 1 .. cardinality(se_id) LOOP
+    CONTINUE WHEN se_id[i] = ANY (refusals);
+    DELETE FROM state WHERE partition = se_id[i] AND key >= se_begin[i] AND key < se_end[i];
+  END LOOP;
+  INSERT INTO state SELECT * FROM unnest(s_id, s_key, s_value) u (id, key, value)
+  WHERE id <> ALL (refusals)
+  ON CONFLICT (partition, key) DO UPDATE SET value = excluded.value;
+
+  refused := NULL;
+  RETURN NEXT;
+END $$;
+
+CREATE FUNCTION read_log(target bigint, low bigint, high bigint, byte_limit bigint)
+RETURNS SETOF log STABLE LANGUAGE plpgsql AS $$
+DECLARE
+  entry log;
+BEGIN
+  FOR entry IN SELECT * FROM log WHERE partition = target AND key BETWEEN low AND high
+      ORDER BY key LOOP
+    RETURN NEXT entry;
+    byte_limit := byte_limit - entry.size;
+    EXIT WHEN byte_limit <= 0;
+  END LOOP;
+END $$;
+
+CREATE FUNCTION read_state(target bigint, first_key bytea, end_key bytea, byte_limit bigint)
+RETURNS SETOF state STABLE LANGUAGE plpgsql AS $$
+DECLARE
+  entry state;
+BEGIN
+  FOR entry IN SELECT * FROM state WHERE partition = target AND key >= first_key AND key < end_key
+      ORDER BY key LOOP
+    RETURN NEXT entry;
+    byte_limit := byte_limit - length(entry.value);
+    EXIT WHEN byte_limit <= 0;
+  END LOOP;
+END $$;
+)sql";
+
+}  // namespace tidings::pgstore
