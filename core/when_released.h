@@ -6,9 +6,11 @@
 
 namespace tidings {
 
-// A token to copy into each part of some work. `task` runs wherever the last copy is destroyed.
+// A token, never null, to copy into each part of some work. `task` runs wherever the last copy is
+// destroyed.
 inline std::shared_ptr<void> WhenReleased(Task task) {
-  return {nullptr, [task = std::make_shared<Task>(std::move(task))](void*) { (*task)(); }};
+  const auto kept = std::make_shared<Task>(std::move(task));
+  return {kept.get(), [kept](void*) { (*kept)(); }};
 }
 
 }  // namespace tidings
