@@ -8,6 +8,12 @@ namespace {
 constexpr int kSilentTicksBeforePingingServer = 2;
 constexpr int kSilentTicksBeforeLeavingServer = 9;
 
+std::string InPlainWords(const std::string& tls_failure) {
+  if (tls_failure.ends_with("alert bad certificate")) return "it does not know this broker";
+  if (tls_failure == "certificate verify failed") return "what answers there has another key";
+  return "TLS failed: " + tls_failure;
+}
+
 }  // namespace
 
 ClientConnection::ClientConnection(const Runtime& runtime,
@@ -80,7 +86,7 @@ void ClientConnection::OnAllWritten() {
 
 void ClientConnection::OnBroken(Transport::ErrorCode error) {
   const tls::Session* session = transport_.tls();
-  Fail(session != nullptr && !session->failure().empty() ? "TLS failed: " + session->failure()
+  Fail(session != nullptr && !session->failure().empty() ? InPlainWords(session->failure())
                                                          : error.message());
 }
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <boost/asio/post.hpp>
 #include <set>
 
@@ -11,6 +12,7 @@ namespace tidings::rpc {
 namespace {
 
 constexpr std::size_t kMaxResponseBytes = 128 << 20;
+constexpr int kTicksBeforeWarning = 2;
 
 // Gives each call of a channel a connection. Use it only on its strand.
 class Dialer : public std::enable_shared_from_this<Dialer> {
@@ -50,9 +52,16 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
     connections_.back()->Connect(options_);
   }
 
+  // A broker that has just joined is refused until the others hear of it, which is no fault.
   void Report(const absl::Status& outcome) {
-    if (outcome.ok()) return reported_.clear();
-    if (reported_.emplace(MessageOf(outcome)).second)
+    if (outcome.ok()) {
+      failing_since_ = kNever;
+      return reported_.clear();
+    }
+    const Instant now = runtime_.now().instant;
+    failing_since_ = std::min(failing_since_, now);
+    if (now - failing_since_ >= kTicksBeforeWarning * tick_ &&
+        reported_.emplace(MessageOf(outcome)).second)
       spdlog::warn("This broker {}", MessageOf(outcome));
   }
 
@@ -63,6 +72,7 @@ class Dialer : public std::enable_shared_from_this<Dialer> {
   const Duration tick_;
   std::vector<std::shared_ptr<ClientConnection>> connections_;  // Only the last takes calls.
   std::set<std::string> reported_;                              // Since one was last made.
+  Instant failing_since_ = kNever;
   bool closed_ = false;
 };
 

@@ -317,9 +317,12 @@ TEST_CASE_METHOD(Link, "Dropping a call ends it on the server, at whatever stage
 
 TEST_CASE_METHOD(Link, "No call arrives unless each side has the key that the other expects") {
   const tls::PeerIdentity stranger = tls::PeerIdentity::Generate().value();
-  GENERATE(false, true) ? Connect(stranger, theirs) : Connect(ours, stranger);
+  const bool we_are_unknown = GENERATE(false, true);
+  we_are_unknown ? Connect(stranger, theirs) : Connect(ours, stranger);
   const auto caller = Ask("tea");
   CHECK_THAT(caller->Ending(), IsError("UNAVAILABLE", "cannot reach the broker at 127.0.0.1"));
+  // The server's alert can be lost to the reset that follows it.
+  if (!we_are_unknown) CHECK_THAT(caller->Ending(), Catch::Contains("has another key"));
   CHECK_FALSE(caller->may_have_arrived);
   CHECK(server->begun == 0);
 }
