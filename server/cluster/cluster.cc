@@ -85,7 +85,7 @@ class Node final : public Cluster {
     if (leaving_) return;
     if (news.cards_changed) card_.ReadOthers();
     if (news.takers_changed) mover_.NoteNewTakers();
-    residents_.Review(news.moved);
+    residents_.NoteMoves(news.moved);
     mover_.Advance();
   }
 

@@ -9,11 +9,12 @@ class HostedCall final : public rpc::CallHandler,
                          public rpc::Call,
                          public std::enable_shared_from_this<HostedCall> {
  public:
-  HostedCall(const OwnedMethod& method, const Membership& membership, TenancyPtr tenancy,
+  HostedCall(const OwnedMethod& method, const Membership& membership, Place place,
              std::shared_ptr<rpc::Call> call)
       : method_(method),
         membership_(membership),
-        tenancy_(std::move(tenancy)),
+        partition_(place.partition),
+        tenancy_(std::move(place.tenancy)),
         call_(std::move(call)) {}
 
   void Start(const rpc::HandlerFactory& start) {
@@ -39,7 +40,7 @@ class HostedCall final : public rpc::CallHandler,
 
   void Send(absl::Cord message, rpc::Escort escort) override {
     // After a pause, another broker may have delivered what comes later in an ordering key.
-    if (method_.delivers && !membership_.holds_lease()) Finish(NoLease());
+    if (method_.delivers && partition_ && !membership_.Owns(*partition_)) Finish(Misdirected());
     if (!finished_) return call_->Send(std::move(message), std::move(escort));
     if (escort.if_unsent) escort.if_unsent();
   }
@@ -64,6 +65,7 @@ class HostedCall final : public rpc::CallHandler,
 
   const OwnedMethod& method_;
   const Membership& membership_;
+  const std::optional<PartitionId> partition_;
   TenancyPtr tenancy_;
   const std::shared_ptr<rpc::Call> call_;
   std::shared_ptr<rpc::CallHandler> handler_;  // It owns this too, until OnEnd().
@@ -74,10 +76,9 @@ class HostedCall final : public rpc::CallHandler,
 }  // namespace
 
 std::shared_ptr<rpc::CallHandler> Host(const OwnedMethod& method, const rpc::HandlerFactory& start,
-                                       const Membership& membership, TenancyPtr tenancy,
+                                       const Membership& membership, Place place,
                                        std::shared_ptr<rpc::Call> call) {
-  auto hosted =
-      std::make_shared<HostedCall>(method, membership, std::move(tenancy), std::move(call));
+  auto hosted = std::make_shared<HostedCall>(method, membership, std::move(place), std::move(call));
   hosted->Start(start);
   return hosted;
 }

@@ -24,6 +24,11 @@ class Membership {
   bool has_ended() const { return !is_member_; }
   bool holds_lease() const { return is_member_ && roster_.holds_lease(); }
 
+  // The lease comes first, since the view has caught up by the time that it holds again.
+  bool Owns(PartitionId partition) const {
+    return holds_lease() && view_.OwnerOf(partition) == id_;
+  }
+
   // As the roster's.
   void SetCard(const peer::Card& card, Reply<absl::Status> reply);
   void Reassign(std::vector<Move> moves, Reply<absl::Status> reply);

@@ -64,9 +64,8 @@ void PeerClient::Conclude(const ResourceEdit& edit, absl::StatusOr<stored::Resou
     if (!caught_up.ok()) return answer(refusal == StaleEdit() ? NoLease() : refusal);
     // Of two brokers that create one name, the store fails the later commit.
     const RecordPtr record = catalog_.Find(NameOf(edit.resource));
-    if (!absl::IsUnavailable(refusal) || !edit.creates() || !record) return answer(refusal);
-    if (record->resource.id() != edit.resource.id()) return answer(StaleEdit());
-    Conclude(edit, record->resource, std::move(answer));
+    const bool has_rival = edit.creates() && record && record->resource.id() != edit.resource.id();
+    answer(absl::IsUnavailable(refusal) && has_rival ? StaleEdit() : refusal);
   };
   membership_.CatchUp(OnStrand(strand_, std::move(review)));
 }
@@ -91,11 +90,6 @@ void PeerClient::GetStatistics(const stored::Resource& subscription,
 
 void PeerClient::GetStatus(bool with_topics, Reply<absl::StatusOr<v1::ClusterStatus>> reply) {
   GatherStatus(catalog_, membership_, announcer_, with_topics, std::move(reply));
-}
-
-// The lease comes first, since the view has caught up by the time that it holds again.
-bool PeerClient::Owns(PartitionId partition) const {
-  return membership_.holds_lease() && membership_.view().OwnerOf(partition) == membership_.id();
 }
 
 Peers::Counts PeerClient::counts() const {

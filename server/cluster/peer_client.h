@@ -23,7 +23,7 @@ class PeerClient final : public Peers {
                      Reply<absl::StatusOr<v1::Statistics>> reply) override;
   void GetStatus(bool with_topics, Reply<absl::StatusOr<v1::ClusterStatus>> reply) override;
   Counts counts() const override;
-  bool Owns(PartitionId partition) const override;
+  bool Owns(PartitionId partition) const override { return membership_.Owns(partition); }
 
  private:
   // Calls `broker`, or without one the owner.

@@ -12,6 +12,14 @@ constexpr std::chrono::seconds kVacatingPatience{2};
 
 }  // namespace
 
+// One that is here and has come here may have been elsewhere in between, so it loads afresh.
+void Residents::NoteMoves(std::span<const PartitionId> partitions) {
+  for (const PartitionId partition : partitions) {
+    if (!founding_.contains(partition)) Evict(partition, nullptr);
+  }
+  Review(partitions);
+}
+
 void Residents::Review(std::span<const PartitionId> partitions) {
   for (const PartitionId partition : partitions) Review(partition);
   AdmitWaiting();

@@ -18,7 +18,7 @@ class Residents {
       : broker_(broker), membership_(membership), strand_(std::move(strand)) {}
 
   // Call it when their owners have changed.
-  void Review(std::span<const PartitionId> partitions);
+  void NoteMoves(std::span<const PartitionId> partitions);
 
   // Call it often. It follows the lease, and tries again what has failed.
   void Tick();
@@ -44,6 +44,7 @@ class Residents {
   };
 
   bool IsWanted(PartitionId partition) const;
+  void Review(std::span<const PartitionId> partitions);
   void Review(PartitionId partition);
   void Evict(PartitionId partition, std::shared_ptr<void> waiter);
   void AdmitWaiting();

@@ -15,13 +15,6 @@ constexpr Duration kLongestPause = std::chrono::milliseconds(100);
 // Beyond a lease: for others to notice that it has run out, and for the next owner to load.
 constexpr std::chrono::seconds kTakeoverPatience{4};
 
-struct Place {
-  bool is_here() const { return !partition || tenancy; }
-
-  std::optional<PartitionId> partition;
-  TenancyPtr tenancy;
-};
-
 Place PlaceOf(const Routing& routing, const OwnedMethod& method, const Bytes& request) {
   const std::optional<PartitionId> partition = method.partition_of(request);
   return {partition, partition ? routing.hosts.TenancyOf(*partition) : nullptr};
@@ -108,7 +101,7 @@ class RoutedCall final : public rpc::CallHandler,
     if (!membership.holds_lease()) return Conclude(NoLease());
     const Bytes request = held_.front().bytes;
     Place place = PlaceOf(routing_, method_, request);
-    if (place.is_here()) return AttemptHere(request, std::move(place.tenancy));
+    if (place.is_here()) return AttemptHere(request, std::move(place));
     const PeerPtr owner = membership.view().Find(membership.view().OwnerOf(*place.partition));
     if (!owner || owner->id == membership.id()) return TryLater(BetweenBrokers());
     routing_.forwarded_calls.fetch_add(1, std::memory_order_relaxed);
@@ -117,9 +110,9 @@ class RoutedCall final : public rpc::CallHandler,
     attempt_->OnRequest({request});
   }
 
-  void AttemptHere(const Bytes& request, TenancyPtr tenancy) {
+  void AttemptHere(const Bytes& request, Place place) {
     const auto attempt = attempt_ =
-        Host(method_, start_, routing_.membership, std::move(tenancy), shared_from_this());
+        Host(method_, start_, routing_.membership, std::move(place), shared_from_this());
     // A pull that is still waiting can follow its topic.
     const bool can_follow = method_.lasts && !method_.route.client_streams;
     rpc::Request first{request, std::move(held_.front().memory)};
@@ -186,7 +179,7 @@ class ArrivedCall final : public rpc::CallHandler {
         return call_->Finish(Misdirected());
       }
       if (method_.route.client_streams) call_->Send({});
-      hosted_ = Host(method_, start_, routing_.membership, std::move(place.tenancy), call_);
+      hosted_ = Host(method_, start_, routing_.membership, std::move(place), call_);
     }
     hosted_->OnRequest(std::move(request));
   }
