@@ -1,7 +1,9 @@
 #include "net/postgres/connection.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <libpq-fe.h>
 #include <poll.h>
 #include <spdlog/spdlog.h>
@@ -9,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "net/postgres/errors.h"
@@ -64,20 +67,39 @@ bool IsContextOfCell(std::string_view context) {
   return rest != context.npos && context.substr(rest).starts_with(", column ");
 }
 
-using Keywords = std::vector<std::pair<const char*, const char*>>;
+using Keywords = std::map<std::string, std::string>;
 
-// `settings` may replace the `defaults`.
-PGconn* Connect(const std::string& settings, Keywords defaults) {
-  defaults.insert(
-      defaults.end(),
-      {{"fallback_application_name", "tidings"}, {"dbname", settings.c_str()}, {nullptr, nullptr}});
+// `settings` replace the `defaults`, and are replaced by the `overrides`.
+PGconn* Connect(Keywords defaults, const std::string& settings, const Keywords& overrides = {}) {
+  defaults["fallback_application_name"] = "tidings";
   std::vector<const char*> keys;
   std::vector<const char*> values;
-  for (const auto& [key, value] : defaults) {
-    keys.push_back(key);
-    values.push_back(value);
+  const Keywords given{{"dbname", settings}};
+  for (const Keywords* keywords : {&std::as_const(defaults), &given, &overrides}) {
+    for (const auto& [key, value] : *keywords) {
+      keys.push_back(key.c_str());
+      values.push_back(value.c_str());
+    }
   }
+  keys.push_back(nullptr);
+  values.push_back(nullptr);
   return PQconnectdbParams(keys.data(), values.data(), 1);
+}
+
+// libpq tries hosts in order, so a dead one at the front would delay every connection.
+Keywords HostsStartingAt(const std::string& address, const std::string& settings) {
+  Keywords given = PublicSettingsOf(settings);
+  std::vector<std::string> hosts = absl::StrSplit(given["host"], ',');
+  std::vector<std::string> ports = absl::StrSplit(given["port"], ',');
+  if (ports.size() == 1) ports.resize(hosts.size(), std::string(ports[0]));
+  if (ports.size() != hosts.size() || !given["hostaddr"].empty()) return {};
+  for (std::ptrdiff_t i = 1; i < std::ssize(hosts); ++i) {
+    if (address != hosts[i] + ':' + (ports[i].empty() ? "5432" : ports[i])) continue;
+    std::ranges::rotate(hosts, hosts.begin() + i);
+    std::ranges::rotate(ports, ports.begin() + i);
+    return {{"host", absl::StrJoin(hosts, ",")}, {"port", absl::StrJoin(ports, ",")}};
+  }
+  return {};
 }
 
 // If its wait for a synchronous standby is cancelled, a commit succeeds with only a warning. Other
@@ -154,7 +176,7 @@ Connection::Connection(pg_conn* connection, Patience patience)
 }
 
 absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::string& settings) {
-  PGconn* raw = Connect(settings, {{"connect_timeout", "5"}});
+  PGconn* raw = Connect({{"connect_timeout", "5"}}, settings);
   std::unique_ptr<Connection> connection(
       new Connection(raw, [](Duration silence) { return silence < kSilenceTimeout; }));
   if (!connection->IsReady()) return FailureToConnect(raw);
@@ -162,15 +184,20 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::string& 
   return connection;
 }
 
-absl::StatusOr<std::unique_ptr<Connection>> Connection::OpenPrimary(const std::string& settings,
-                                                                    Patience patience) {
-  PGconn* raw =
-      Connect(settings, {{"connect_timeout", "3"}, {"target_session_attrs", "read-write"}});
+absl::StatusOr<std::unique_ptr<Connection>> Connection::OpenPrimary(
+    const std::string& settings, Patience patience, const std::string& likely_address) {
+  PGconn* raw = Connect({{"connect_timeout", "3"}, {"target_session_attrs", "read-write"}},
+                        settings, HostsStartingAt(likely_address, settings));
   std::unique_ptr<Connection> connection(new Connection(raw, std::move(patience)));
   if (connection->IsReady()) return connection;
   std::string words = absl::StrReplaceAll(PQerrorMessage(raw), {{"\n\t", ". "}, {"\n", "; "}});
   std::erase_if(words, absl::ascii_iscntrl);
   return Unavailable("{}", words.substr(0, words.find_last_not_of("; ") + 1));
+}
+
+std::string Connection::address() const {
+  const std::string_view port = PQport(connection_.get());
+  return fmt::format("{}:{}", PQhost(connection_.get()), port.empty() ? "5432" : port);
 }
 
 bool Connection::IsReady() const {

@@ -59,10 +59,10 @@ class Connection {
   // What libpq says of a failure may name hosts, and so goes only to the log.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::string& settings);
 
-  // Leaves the session as the server made it. Of several hosts, it takes one that can write.
-  // An error has libpq's words.
-  static absl::StatusOr<std::unique_ptr<Connection>> OpenPrimary(const std::string& settings,
-                                                                 Patience patience);
+  // Leaves the session as the server made it. Of several hosts, it takes one that can write, and
+  // starts with the one whose address() was `likely_address`. An error has libpq's words.
+  static absl::StatusOr<std::unique_ptr<Connection>> OpenPrimary(
+      const std::string& settings, Patience patience, const std::string& likely_address = "");
 
   // Runs statements in one round trip, and returns the answer to the last.
   absl::StatusOr<Rows> Run(const std::string& statements);
@@ -82,6 +82,8 @@ class Connection {
 
   // Whether it is outside a transaction, and the server is not known to have hung up.
   bool IsReusable() const;
+
+  std::string address() const;
 
   // Whether the session may still be at work on something whose outcome will never be heard.
   bool is_lost() const { return is_lost_; }

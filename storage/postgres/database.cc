@@ -108,7 +108,7 @@ absl::StatusOr<Database::Session> Database::OpenSession() {
     asked = SteadyNow();
     return is_working;
   };
-  TIDINGS_ASSIGN_OR_RETURN(auto connection, Connection::OpenPrimary(url_.settings, patience));
+  TIDINGS_ASSIGN_OR_RETURN(auto connection, OpenPrimary(patience));
   TIDINGS_ASSIGN_OR_RETURN(const Rows settings,
                            connection->Run(fmt::format(kSessionSetup, url_.schema)));
   *backend = {settings.Integer(0, 0), std::string(settings.Text(0, 1))};
@@ -118,11 +118,21 @@ absl::StatusOr<Database::Session> Database::OpenSession() {
   return Session{std::move(connection), *backend};
 }
 
+absl::StatusOr<std::unique_ptr<Connection>> Database::OpenPrimary(Connection::Patience patience) {
+  std::unique_lock lock(mutex_);
+  const std::string likely = primary_address_;
+  lock.unlock();
+  TIDINGS_ASSIGN_OR_RETURN(auto connection,
+                           Connection::OpenPrimary(url_.settings, std::move(patience), likely));
+  lock.lock();
+  primary_address_ = connection->address();
+  return connection;
+}
+
 // No fixed deadline would suit both a lost connection and a large statement on a slow machine.
-bool Database::IsWorking(const Backend& backend, Duration silence) const {
+bool Database::IsWorking(const Backend& backend, Duration silence) {
   if (silence > kLongestStatement) return false;
-  const auto other = Connection::OpenPrimary(
-      url_.settings, [](Duration waited) { return waited < kSuspectSilence; });
+  const auto other = OpenPrimary([](Duration waited) { return waited < kSuspectSilence; });
   if (!other.ok()) return false;
   // Between a statement and its commit a session may show as idle, but it is not waiting then.
   const absl::StatusOr<Rows> wait =

@@ -72,7 +72,9 @@ class Database {
 
  private:
   absl::StatusOr<Session> OpenSession();
-  bool IsWorking(const Backend& backend, Duration silence) const;
+  bool IsWorking(const Backend& backend, Duration silence);
+  absl::StatusOr<std::unique_ptr<postgres::Connection>> OpenPrimary(
+      postgres::Connection::Patience patience);
   bool is_giving_up() const { return is_closing_ && is_faulty_; }
 
   const DatabaseUrl url_;
@@ -86,6 +88,7 @@ class Database {
   std::atomic<bool> is_faulty_ = false;
 
   std::mutex mutex_;
+  std::string primary_address_;
   std::set<Backend> lost_;
   std::set<std::string> logged_faults_;
 };

@@ -69,7 +69,7 @@ TestPostgres::TestPostgres()
   WriteFile(folder_ / "data/pg_hba.conf",
             "host all admin 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 password\n");
   Restart();
-  const auto admin = RequireOk(ConnectQuietly(AdminUrl("postgres")));
+  const auto admin = RequireOk(ConnectQuietly(UrlOf("admin", "postgres")));
   RequireOk(admin->Run(fmt::format("CREATE ROLE tidings LOGIN PASSWORD '{}'", kPassword)));
   RequireOk(admin->Run("CREATE DATABASE tidings OWNER tidings"));
 }
@@ -88,7 +88,7 @@ void TestPostgres::Restart(const std::vector<std::string>& settings, bool as_sta
                                      "--listen_addresses=127.0.0.1", "--unix_socket_directories="};
   for (const std::string& setting : settings) arguments.push_back("--" + setting);
   server_ = Spawn("postgres", std::move(arguments));
-  Eventually([&] { return ConnectQuietly(AdminUrl("postgres")).ok(); });
+  Eventually([&] { return ConnectQuietly(UrlOf("admin", "postgres")).ok(); });
 }
 
 void TestPostgres::Stop() {
@@ -97,12 +97,13 @@ void TestPostgres::Stop() {
   ::waitpid(std::exchange(server_, 0), nullptr, 0);
 }
 
-std::unique_ptr<postgres::Connection> TestPostgres::Connect() const {
-  return RequireOk(ConnectQuietly(AdminUrl("tidings")));
+std::unique_ptr<postgres::Connection> TestPostgres::Connect(const std::string& role) const {
+  return RequireOk(ConnectQuietly(UrlOf(role, "tidings")));
 }
 
-std::string TestPostgres::AdminUrl(const std::string& database) const {
-  return fmt::format("postgres://admin@127.0.0.1:{}/{}?target_session_attrs=any", port_, database);
+std::string TestPostgres::UrlOf(const std::string& role, const std::string& database) const {
+  return fmt::format("postgres://{}:{}@127.0.0.1:{}/{}?target_session_attrs=any", role, kPassword,
+                     port_, database);
 }
 
 pid_t TestPostgres::Spawn(const std::string& program, std::vector<std::string> arguments) const {
@@ -131,8 +132,8 @@ std::string TestSchema::UrlAt(int port) const {
                      TestPostgres::kPassword, port, name_);
 }
 
-std::unique_ptr<postgres::Connection> TestSchema::Connect() const {
-  std::unique_ptr<postgres::Connection> connection = server_.Connect();
+std::unique_ptr<postgres::Connection> TestSchema::Connect(const std::string& role) const {
+  std::unique_ptr<postgres::Connection> connection = server_.Connect(role);
   RequireOk(connection->Run("SET search_path = " + name_));
   return connection;
 }

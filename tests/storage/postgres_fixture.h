@@ -37,12 +37,11 @@ class TestPostgres {
 
   int port() const { return port_; }
 
-  // As the superuser.
-  std::unique_ptr<postgres::Connection> Connect() const;
+  std::unique_ptr<postgres::Connection> Connect(const std::string& role) const;
 
  private:
   pid_t Spawn(const std::string& program, std::vector<std::string> arguments) const;
-  std::string AdminUrl(const std::string& database) const;
+  std::string UrlOf(const std::string& role, const std::string& database) const;
 
   std::filesystem::path folder_;
   int port_;
@@ -59,8 +58,8 @@ class TestSchema {
   std::string url() const { return UrlAt(port()); }
   std::string UrlAt(int port) const;
 
-  // As the superuser, in this schema.
-  std::unique_ptr<postgres::Connection> Connect() const;
+  // In this schema. The role "admin" is the superuser.
+  std::unique_ptr<postgres::Connection> Connect(const std::string& role = "admin") const;
 
   // Gives the first value of the last statement's answer, if any.
   std::string Sql(const std::string& statements) const;

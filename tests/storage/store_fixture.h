@@ -134,6 +134,12 @@ class BlockingStore {
   CatalogCopy& catalog() { return catalog_; }
   BlockingPartition Open(std::uint64_t id) const { return {*store_, id}; }
 
+  std::string TryOpen(std::uint64_t id) const {
+    return Outcome(FutureOf<absl::StatusOr<std::unique_ptr<Partition>>>([&](auto done) {
+                     store_->Open(PartitionId{id}, std::move(done));
+                   }).get());
+  }
+
   std::uint64_t ReserveIds(std::uint64_t count, std::uint64_t at_least = 0) const {
     return RequireOk(TryReserveIds(count, at_least));
   }
