@@ -1,0 +1,42 @@
+// scripts/cluster-faults does the same at full size, and with S3.
+import assert from 'node:assert/strict';
+import { describe } from 'node:test';
+
+import { LONG_LEASE } from '../interop/support/cluster.js';
+import { scopedTest } from '../interop/support/scope.js';
+import { PATIENCE_MS, SANITIZED } from '../interop/support/settings.js';
+import { FAULTS, SURVIVABLE_KINDS } from './support/cluster-faults.js';
+import { ClusterHarness } from './support/cluster-harness.js';
+import { restartInTurn } from './support/rolling-restart.js';
+
+const SEED = Number(process.env.CRASH_SEED ?? 1);
+
+// A lease that runs out by accident is just one more fault, but there must be progress in between.
+const SHORT_LEASE = SANITIZED ? '3s' : '1s';
+
+function harnessTest(name, body) {
+  const start = async (scope) => {
+    const harness = new ClusterHarness(scope, SEED);
+    await harness.start({ lease: SHORT_LEASE });
+    await body(harness);
+  };
+  scopedTest(name, start, { timeout: 10 * PATIENCE_MS });
+}
+
+// Much of a run is waiting.
+describe('a cluster', { concurrency: SANITIZED ? 1 : 2 }, () => {
+  const kinds = SURVIVABLE_KINDS.filter((kind) => !FAULTS[kind].needsBucket);
+  harnessTest(`loses nothing to ${kinds.join(', ')}`, async (harness) => {
+    await harness.run(kinds, kinds.length);
+    await harness.finish();
+  });
+
+  harnessTest('loses data to a lagging standby, and the harness finds that', (harness) =>
+    assert.rejects(harness.run(['promote-lagging-standby'], 1), /has lost (the|a) confirmed/),
+  );
+
+  // No lease runs out in the time that this may take, so topics must be handed over.
+  scopedTest("shows Google's client no error in a rolling restart", async (scope) => {
+    scope.note(await restartInTurn(scope, { lease: LONG_LEASE, rounds: 1 }));
+  });
+});
