@@ -12,10 +12,10 @@
 #include "core/check.h"
 #include "core/memory_budget.h"
 #include "net/outbound_guard.h"
-#include "net/postgres/connection.h"
 #include "server/resource/durations.h"
 #include "server/resource/topic_config.h"
 #include "server/tls/authority.h"
+#include "storage/postgres/database_url.h"
 
 namespace tidings {
 namespace {
@@ -268,10 +268,7 @@ absl::Status ApplySetting(const Setting& setting, const std::string& value, std:
 absl::Status CheckStoreUrl(const std::string& url) {
   if (!url.starts_with("postgres://") && !url.starts_with("postgresql://"))
     return InvalidArgument("use a URL such as postgres://USER:PASSWORD@HOST:5432/DATABASE");
-  if (postgres::IsConnectionString(url)) return absl::OkStatus();
-  return InvalidArgument(
-      "use only the parameters that libpq knows, and write @, / and % in a password as %40, %2F "
-      "and %25");
+  return pgstore::DatabaseUrl::Parse(url).status();
 }
 
 absl::Status CheckBlobStoreUrl(const std::string& url) {

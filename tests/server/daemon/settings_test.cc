@@ -107,5 +107,62 @@ TEST_CASE_METHOD(SettingSources, "A fault in the file is given with its line") {
   }
 }
 
+constexpr const char* kStore = "postgres://tidings:hunter2@db/tidings?schema=ours";
+
+TEST_CASE_METHOD(SettingSources, "A store makes the broker one of a cluster") {
+  CHECK_FALSE(RequireOk(Read({})).is_clustered());
+  const Settings usual = RequireOk(Read({"--store", kStore}));
+  CHECK(usual.is_clustered());
+  CHECK(usual.peer_host.empty());
+  CHECK(usual.lease == std::chrono::seconds(3));
+
+  const Settings own = RequireOk(Read({"--store", kStore, "--peer-listen", "[::]:8086",
+                                       "--advertise-host", "[fd00::1]", "--lease", "1m"}));
+  CHECK(own.peer_host == "::");
+  CHECK(own.peer_port == 8086);
+  CHECK(own.advertise_host == "fd00::1");
+  CHECK(own.lease == std::chrono::seconds(60));
+}
+
+TEST_CASE_METHOD(SettingSources, "A store replaces a data directory only from a stronger source") {
+  Export("TIDINGS_CONFIG", FileWith(fmt::format("data-dir: kept\nstore: {}\n", kStore)));
+  CHECK_THAT(Outcome(Read({})), IsInvalid("leave out data-dir in the --config file"));
+  CHECK_FALSE(RequireOk(Read({"--store="})).is_clustered());
+  Export("TIDINGS_STORE", kStore);
+  CHECK(RequireOk(Read({})).is_clustered());
+  CHECK_THAT(Outcome(Read({"--data-dir", "kept"})), IsInvalid("leave out --data-dir"));
+  Export("TIDINGS_DATA_DIR", "kept");
+  CHECK_THAT(Outcome(Read({})), IsInvalid("leave out TIDINGS_DATA_DIR"));
+  CHECK(RequireOk(Read({"--store", kStore})).is_clustered());
+}
+
+TEST_CASE_METHOD(SettingSources, "What a cluster cannot honour is refused, and shows no password") {
+  const std::string url = kStore;
+  const std::pair<std::vector<std::string>, const char*> refusals[] = {
+      {{"--store", url, "--dev"}, "cannot use --store"},
+      {{"--store", url, "--backup-dir", "b"}, "backups are PostgreSQL's job"},
+      {{"--store", url, "--lease", "61s"}, "from 1s to 60s"},
+      {{"--store", url, "--lease", "0s"}, "from 1s to 60s"},
+      {{"--store", url, "--peer-listen", "8086"}, "use HOST:PORT"},
+      {{"--store", url, "--advertise-host", "a:8086"}, "without a scheme or a port"},
+      {{"--store", url, "--advertise-host", "0.0.0.0"}, "not one to listen on"},
+      {{"--store", url, "--blob-store", "s3://id:hunter2@b"}, "AWS_ACCESS_KEY_ID"},
+      {{"--blob-store", "s3://b"}, "--blob-store is for a cluster"},
+      {{"--lease", "3s"}, "--lease is for a cluster"},
+      {{"--store", "mysql://u:hunter2@db"}, "use a URL such as postgres://"},
+      {{"--store", "postgres://u:x@hunter2@db/t"}, "percent-encode"},
+      {{"--store", "host=db", "password=hunter2"}, "see tidingsd --help"},
+      {{"--data-dir", url}, "give a postgres:// URL to --store"},
+      {{"--stor=" + url}, "see tidingsd --help"},
+      {{"--listen", "--store=" + url}, "it needs a value"},
+      {{url}, "see tidingsd --help"},
+  };
+  for (const auto& [flags, words] : refusals) {
+    const absl::Status refusal = Read(flags).status();
+    CHECK_THAT(Outcome(refusal), IsInvalid(words));
+    CHECK(MessageOf(refusal).find("hunter2") == std::string_view::npos);
+  }
+}
+
 }  // namespace
 }  // namespace tidings

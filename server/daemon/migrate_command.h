@@ -1,0 +1,9 @@
+#pragma once
+
+#include "server/daemon/subcommand.h"
+
+namespace tidings {
+
+Subcommand MigrateCommand();
+
+}  // namespace tidings
