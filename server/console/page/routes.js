@@ -1,6 +1,7 @@
 import { editSchema, newSchema } from './forms/schema.js';
 import { editSubscription, newSubscription } from './forms/subscription.js';
 import { editTopic, newTopic } from './forms/topic.js';
+import { clusterView } from './views/cluster.js';
 import { projectsView, schemasView, snapshotsView, topicsView } from './views/lists.js';
 import { schemaView } from './views/schema.js';
 import { subscriptionView } from './views/subscription.js';
@@ -36,6 +37,7 @@ const VIEWS = new Map(
 
 /** @param {Place} place @returns {View | undefined} */
 export function viewOf(place) {
+  if (!place.project && place.collection === 'cluster') return clusterView;
   if (!place.project) return place.collection ? undefined : projectsView;
   return VIEWS.get([place.collection, place.name && '*', place.part].filter(Boolean).join('/'));
 }

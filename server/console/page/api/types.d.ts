@@ -132,3 +132,18 @@ export interface Statistics {
   lastDeliveryError?: { message: string; time: string };
   obstacle?: Obstacle;
 }
+
+export interface ClusterBroker {
+  id: string;
+  address?: string;
+  state?: string;
+  version?: string;
+  startTime?: string;
+  reachable?: boolean;
+  topicCount?: string;
+}
+
+export interface ClusterStatus {
+  brokers?: ClusterBroker[];
+  unownedTopics?: string;
+}

@@ -25,6 +25,9 @@ export function currentPlace(signal) {
     const segments = location.hash.slice(2).split('?')[0].split('/').map(decodeURIComponent);
     if (segments.length > 5 || segments.some((segment) => segment.includes('/'))) return undefined;
     const [root, projectId, collection = '', id = '', part = ''] = segments;
+    if (root === 'cluster' && segments.length === 1) {
+      return { project: '', collection: root, name: '', part, query: currentQuery(), signal };
+    }
     if (root && root !== 'projects') return undefined;
     const project = projectId ? `projects/${projectId}` : '';
     const name = id && `${project}/${collection}/${id}`;

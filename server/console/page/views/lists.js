@@ -56,6 +56,7 @@ export function projectsView(place) {
     heading('Projects'),
     loadedList(place, [nameColumn('Project')], 'No projects to show yet. Open one below.'),
     card('Open another', h('p', { class: 'hint' }, hint), open),
+    h('p', { class: 'hint' }, h('a', { href: hrefOf('cluster') }, 'The brokers of a cluster')),
   );
 }
 
