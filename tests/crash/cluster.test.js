@@ -10,6 +10,7 @@ import { ClusterHarness } from './support/cluster-harness.js';
 import { restartInTurn } from './support/rolling-restart.js';
 
 const SEED = Number(process.env.CRASH_SEED ?? 1);
+const KINDS = SURVIVABLE_KINDS.filter((kind) => !FAULTS[kind].needsBucket);
 
 // A lease that runs out by accident is just one more fault, but there must be progress in between.
 const SHORT_LEASE = SANITIZED ? '3s' : '1s';
@@ -24,12 +25,14 @@ function harnessTest(name, body) {
 }
 
 // Much of a run is waiting.
-describe('a cluster', { concurrency: SANITIZED ? 1 : 2 }, () => {
-  const kinds = SURVIVABLE_KINDS.filter((kind) => !FAULTS[kind].needsBucket);
-  harnessTest(`loses nothing to ${kinds.join(', ')}`, async (harness) => {
-    await harness.run(kinds, kinds.length);
-    await harness.finish();
-  });
+describe('a cluster', { concurrency: SANITIZED ? 2 : 4 }, () => {
+  for (const hitsDatabase of [true, false]) {
+    const kinds = KINDS.filter((kind) => (FAULTS[kind].hitsDatabase ?? false) === hitsDatabase);
+    harnessTest(`loses nothing to ${kinds.join(', ')}`, async (harness) => {
+      await harness.run(kinds, kinds.length);
+      await harness.finish();
+    });
+  }
 
   harnessTest('loses data to a lagging standby, and the harness finds that', (harness) =>
     assert.rejects(harness.run(['promote-lagging-standby'], 1), /has lost (the|a) confirmed/),

@@ -19,13 +19,13 @@ rows or objects are left in the end. TIDINGSD names another daemon to run.
 
   --faults N       200 by default
   --seed S         chooses their order and their targets; 1 by default
-  --kinds A,B      by default ${SURVIVABLE_KINDS.join(', ')}.
-                   promote-lagging-standby loses data, so a run with it must fail
+  --kinds A,B      by default all but promote-lagging-standby, which loses data and must fail
   --lease 1s       the brokers' lease during those faults
   --timed-kills N  10 more kills at the default lease, each to be over in ${FAILOVER_LIMIT_SECONDS} s
   --rounds N       3 rolling restarts under Google's Node client
 
-A count of 0 leaves its part out.`,
+A count of 0 leaves its part out. docs/reliability.md describes the kinds:
+  ${Object.keys(FAULTS).join('\n  ')}`,
   {
     faults: wholeNumber({ usual: 200, least: 0 }),
     seed: wholeNumber({ usual: 1, least: 0 }),
@@ -51,7 +51,7 @@ function printProgress(harness) {
     const { publishes, acks } = harness.workload.totals;
     const cells = [
       `${++count}`.padStart(4),
-      kind.padEnd(17),
+      kind.padEnd(20),
       `${seconds.toFixed(1)} s`.padStart(7),
     ];
     console.log(`${cells.join(' ')}   ${publishes} messages and ${acks} acks so far`);
@@ -61,7 +61,8 @@ function printProgress(harness) {
 part(flags.faults, `${flags.faults} faults lose nothing (seed ${flags.seed})`, async (scope) => {
   const harness = new ClusterHarness(scope, flags.seed);
   await harness.start({ lease: flags.lease, withBucket: true });
-  await harness.run(flags.kinds, flags.faults, printProgress(harness));
+  const deck = flags.kinds.flatMap((kind) => (FAULTS[kind].isSlow ? [kind] : [kind, kind, kind]));
+  await harness.run(deck, flags.faults, printProgress(harness));
   await harness.finish();
   if (flags.faults < ENOUGH_FOR_EVERY_PATH || !flags.kinds.includes('kill')) return;
   assert.ok(harness.readsAfterMoves > 0, 'no new owner read an object');

@@ -11,7 +11,9 @@ import { timed, until } from '../../interop/support/waiting.js';
  * @property {(harness: Harness, target: Target) => Promise<void>} inflict Strikes before its first
  *   wait, while publishes to the target are under way.
  * @property {(harness: Harness) => Promise<void>} [prepare]
+ * @property {boolean} [hitsDatabase]
  * @property {boolean} [needsBucket]
+ * @property {boolean} [isSlow] It waits for timeouts that do not follow the lease.
  */
 
 const othersThan = (victim, { cluster }) => cluster.brokers.filter((broker) => broker !== victim);
@@ -54,9 +56,32 @@ const cutOff = (how) => ({
 });
 
 const onDatabase = (action) => ({
+  hitsDatabase: true,
   prepare: ({ database }) => database.protected(),
   inflict: (harness) =>
-    disconnecting(harness, harness.cluster.brokers, () => action(harness.database)),
+    disconnecting(harness, harness.cluster.brokers, () => action(harness.database, harness)),
+});
+
+// As a supervisor does, within its lease.
+async function killAndRestart({ cluster }, { victim }) {
+  await cluster.kill(victim);
+  await cluster.restart(victim);
+}
+
+const stopS3 = (meanwhile) => ({
+  needsBucket: true,
+  isSlow: true,
+  prepare: (harness) => harness.untilNewObject(),
+  async inflict(harness, target) {
+    const { bucket } = harness;
+    const { unanswered } = bucket.counts;
+    const hasBitten = () => bucket.counts.unanswered > unanswered;
+    await Promise.all([
+      harness.publishLargeUntil('a request to S3 to fail', hasBitten),
+      bucket.kill(),
+    ]);
+    await Promise.all([bucket.revive(), meanwhile(harness, target)]);
+  },
 });
 
 /** @type {Record<string, Fault>} */
@@ -70,13 +95,7 @@ const SURVIVABLE = {
     },
   },
 
-  // As a supervisor does, within its lease.
-  'kill-and-restart': {
-    async inflict({ cluster }, { victim }) {
-      await cluster.kill(victim);
-      await cluster.restart(victim);
-    },
-  },
+  'kill-and-restart': { inflict: killAndRestart },
 
   pause: {
     async inflict(harness, target) {
@@ -102,24 +121,14 @@ const SURVIVABLE = {
   'restart-postgres': onDatabase((database) => database.restart('stop')),
   'kill-postgres': onDatabase((database) => database.restart('kill')),
   'promote-standby': onDatabase((database) => database.failOver()),
-
-  'stop-s3': {
-    needsBucket: true,
-    async inflict(harness) {
-      const { bucket, bulky } = harness;
-      const publishLarge = () =>
-        harness.insist('a large publish', (api, dice) => bulky.publishLarge(api, dice));
-      const { unanswered } = bucket.counts;
-      const outage = async () => {
-        await bucket.kill();
-        const bite = until('a request to S3 to fail', () => bucket.counts.unanswered > unanswered);
-        await Promise.all([publishLarge(), bite.finally(() => bucket.revive())]);
-      };
-      await Promise.all([publishLarge(), outage()]);
-      const { PUT } = bucket.counts;
-      await until('a new object', () => publishLarge().then(() => bucket.counts.PUT > PUT));
-    },
+  'lose-primary-machine': {
+    ...onDatabase((database, harness) => database.loseMachine(() => harness.untilServedByAll())),
+    isSlow: true,
   },
+
+  'stop-s3': stopS3(() => {}),
+  // Its successor has nothing in memory, and cannot read what is in S3.
+  'stop-s3-and-kill': stopS3(killAndRestart),
 };
 
 export const SURVIVABLE_KINDS = Object.keys(SURVIVABLE);
@@ -134,7 +143,7 @@ export const FAULTS = {
     async prepare(harness) {
       await harness.database.protected();
       await harness.database.letStandbyLag();
-      await harness.untilServed(harness.workload.queues, harness.cluster.brokers);
+      await harness.untilServedByAll();
     },
   },
 };

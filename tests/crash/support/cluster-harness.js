@@ -15,7 +15,7 @@ import { Workload } from './workload.js';
 
 const BROKERS = 3;
 const LARGE_MESSAGE_BYTES = 300_000; // Enough to go to S3.
-const DRAIN_PAUSE_MS = 250;
+const RETRY_PAUSE_MS = 250;
 
 /**
  * What a fault is aimed at.
@@ -115,6 +115,25 @@ export class ClusterHarness {
     await Promise.all(queues.map(publish));
   }
 
+  async untilServedByAll() {
+    const { queues } = this.workload;
+    await Promise.all(this.cluster.brokers.map((broker) => this.untilServed(queues, [broker])));
+  }
+
+  // Publishes large messages, at least one, until `condition` holds.
+  async publishLargeUntil(what, condition) {
+    await until(what, async () => {
+      await this.insist('a large publish', (api, dice) => this.bulky.publishLarge(api, dice));
+      return condition() || sleep(RETRY_PAUSE_MS, false);
+    });
+  }
+
+  // After an outage of S3, a broker keeps messages in PostgreSQL for a while.
+  async untilNewObject() {
+    const { writes } = this.bucket.counts;
+    await this.publishLargeUntil('a new object', () => this.bucket.counts.writes > writes);
+  }
+
   // Returns the status as one of `brokers` gives it, once `condition` holds of it.
   async untilStatus(what, condition, brokers = this.cluster.brokers) {
     let status;
@@ -141,7 +160,7 @@ export class ClusterHarness {
     }
     await this.#audit();
     if (before.owners.get(this.bulky.topic) !== after.owners.get(this.bulky.topic)) {
-      this.readsAfterMoves += (this.bucket?.counts.GET ?? 0) - before.reads;
+      this.readsAfterMoves += (this.bucket?.counts.reads ?? 0) - before.reads;
     }
   }
 
@@ -181,15 +200,13 @@ export class ClusterHarness {
 
   // Every broker must own topics again, and every topic take publishes through each, and acks.
   async #untilRecovered() {
-    const { brokers } = this.cluster;
-    const { queues } = this.workload;
     const acks = this.messageLedgers.map((queue) => [queue, queue.acked]);
     const serves = ({ state, topicCount }) => state === 'SERVING' && topicCount > 0;
     await this.untilStatus(
       'all brokers to serve topics',
       (status) => status.brokers.length === BROKERS && status.brokers.every(serves),
     );
-    await Promise.all(brokers.map((broker) => this.untilServed(queues, [broker])));
+    await this.untilServedByAll();
     for (const [queue, count] of acks) {
       await until(`an ack on ${queue.topic}`, () => queue.acked > count);
     }
@@ -204,7 +221,7 @@ export class ClusterHarness {
         const { queues } = this.workload;
         await Promise.all(queues.map((queue) => this.insist('acks', (api) => queue.drain(api))));
         left = await this.#audit();
-        return left === 0 || sleep(DRAIN_PAUSE_MS, false);
+        return left === 0 || sleep(RETRY_PAUSE_MS, false);
       },
     );
   }
@@ -225,7 +242,11 @@ export class ClusterHarness {
       }
       return this.workload.queues.every(({ topic }) => owners.get(topic));
     });
-    return { owners, deadLetters: this.deadLetters.arrivals, reads: this.bucket?.counts.GET ?? 0 };
+    return {
+      owners,
+      deadLetters: this.deadLetters.arrivals,
+      reads: this.bucket?.counts.reads ?? 0,
+    };
   }
 
   #logs() {

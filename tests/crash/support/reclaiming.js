@@ -58,7 +58,7 @@ async function deleteAll(api) {
  */
 export async function deleteAndReclaim(harness, emptyCounts) {
   const { cluster, database, bucket, bulky } = harness;
-  await harness.insist('a last publish', (api, dice) => bulky.publishLarge(api, dice));
+  await (bucket ? harness.untilNewObject() : harness.untilServed([bulky], cluster.brokers));
   const objects = async () => (await bucket?.objects()) ?? [];
   const leftovers = async () => {
     const counts = Object.entries(await liveRows(database));

@@ -50,13 +50,22 @@ export class ReplicatedDatabase {
 
   // Kills the primary and promotes the standby. Its successor is made in the background.
   async failOver() {
-    const dead = this.#primary;
-    await dead.kill();
-    await Promise.all(this.#routes.map((relays) => relays[this.#primaryMachine].close()));
-    this.#primaryMachine = this.#standbyMachine;
-    assert.equal(await this.#primary.sql('SELECT pg_promote()'), 't');
-    this.#protecting = dead.close().then(() => this.#addStandby());
-    this.#protecting.catch(() => {}); // protected() reports it.
+    await this.#primary.kill();
+    await this.#refuseConnections(this.#primaryMachine);
+    await this.#promoteStandby();
+    this.#replaceDeadServer();
+  }
+
+  // The same, but the primary's whole machine goes silent, and stays so until `recovery()` is over.
+  async loseMachine(recovery) {
+    const machine = this.#primaryMachine;
+    for (const relay of this.#relaysTo(machine)) relay.silence();
+    await this.#primary.kill();
+    await this.#promoteStandby();
+    await recovery();
+    await this.#refuseConnections(machine);
+    for (const relay of this.#relaysTo(machine)) relay.mend();
+    this.#replaceDeadServer();
   }
 
   // From now on the standby gets nothing, and commits do not wait for it.
@@ -87,11 +96,29 @@ export class ReplicatedDatabase {
     return 1 - this.#primaryMachine;
   }
 
+  #relaysTo(machine) {
+    return this.#routes.map((relays) => relays[machine]);
+  }
+
+  async #refuseConnections(machine) {
+    await Promise.all(this.#relaysTo(machine).map((relay) => relay.close()));
+  }
+
+  async #promoteStandby() {
+    this.#primaryMachine = this.#standbyMachine;
+    assert.equal(await this.#primary.sql('SELECT pg_promote()'), 't');
+  }
+
+  #replaceDeadServer() {
+    this.#protecting = this.#servers[this.#standbyMachine].close().then(() => this.#addStandby());
+    this.#protecting.catch(() => {}); // protected() reports it.
+  }
+
   // The copy is made first, so that it will not itself wait for a standby once it is promoted.
   async #addStandby() {
     const machine = this.#standbyMachine;
     const standby = (this.#servers[machine] = await Postgres.createStandby(this.#primary));
-    await Promise.all(this.#routes.map((relays) => relays[machine].open(standby.address)));
+    await Promise.all(this.#relaysTo(machine).map((relay) => relay.open(standby.address)));
     await this.#waitForStandbys('*');
     const position = await this.#primary.sql('SELECT pg_current_wal_flush_lsn()');
     const caughtUp = `SELECT 1 FROM pg_stat_replication

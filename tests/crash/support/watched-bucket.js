@@ -9,8 +9,11 @@ import { until } from '../../interop/support/waiting.js';
 const BUCKET = 'blobs';
 const USER = 'writer';
 
+// A broker that starts tries the bucket with a few bytes, which do not count.
+const holdsMessages = ({ headers }) => Number(headers['content-length']) > 1000;
+
 export class WatchedBucket {
-  counts = { PUT: 0, GET: 0, unanswered: 0 }; // Requests that succeeded, by method, and the rest.
+  counts = { writes: 0, reads: 0, unanswered: 0 };
   #store;
   #proxy = http.createServer((request, response) => this.#forward(request, response));
   #warmingUp;
@@ -60,7 +63,8 @@ export class WatchedBucket {
     const { method, url: path, headers } = request;
     const options = { method, path, headers, agent: false };
     const upstream = http.request(`http://${this.#store.host}`, options, (answer) => {
-      if (answer.statusCode < 300 && method in this.counts) this.counts[method]++;
+      if (answer.statusCode < 300 && holdsMessages(request)) this.counts.writes++;
+      if (answer.statusCode < 300 && holdsMessages(answer)) this.counts.reads++;
       response.writeHead(answer.statusCode, answer.headers);
       pipeline(answer, response, () => {});
     });
