@@ -41,10 +41,17 @@ struct Vault::Contents {
     return std::string(der.view());
   }
 
-  // If another broker has adopted a keyring since, its key is not lost: ours is only behind.
+  // The key is not lost if another broker has adopted a keyring since, or has rotated it: ours is
+  // only behind.
   bool NeedsNewSigningKey(const Keyring& keyring) const {
     if (!signing_key) return true;
     if (!needs.for_signing_key || keyring.Find(*needs.for_signing_key) != nullptr) return false;
+    const KeyId& needed = *needs.for_signing_key;
+    const auto same_name = keyring.keys.find(needed.name);
+    if (is_shared && same_name != keyring.keys.end() &&
+        same_name->second.versions.back().id.version < needed.version) {
+      return false;
+    }
     const absl::StatusOr<const KeyVersion*> newest = keyring.Newest(keyring.default_key);
     return newest.ok() && needs.last_default == (*newest)->id;
   }
@@ -88,6 +95,7 @@ struct Vault::Contents {
   std::optional<std::string> issuer;
   Needs needs;
   bool has_had_login = false;
+  bool is_shared = false;
 };
 
 absl::Status Vault::Adopt(KeyringPtr keyring) {
@@ -188,7 +196,7 @@ Vault::Needs Vault::NeedsOf(std::span<const StateEntry> state) {
 }
 
 absl::StatusOr<Vault::Contents> Vault::Load() {
-  Contents contents;
+  Contents contents{.is_shared = store_.roster() != nullptr};
   TIDINGS_ASSIGN_OR_RETURN(contents.partition,
                            Await<absl::StatusOr<std::unique_ptr<Partition>>>(
                                [&](auto done) { store_.Open(kPartition, std::move(done)); }));
