@@ -16,8 +16,8 @@
 
 namespace tidings::pgstore {
 
-// With fewer bytes of records than this, a transaction carries them in its own statement.
-inline constexpr std::size_t kLargeGroupBytes = 256 << 10;
+// Records that come to less stay in PostgreSQL.
+inline constexpr std::size_t kSmallestObjectBytes = 256 << 10;
 
 struct ObjectId {
   std::int64_t writer;

@@ -70,6 +70,10 @@ class Database {
   std::int64_t writer() const { return writer_; }
   std::int64_t TakeNumbers(std::int64_t count) { return next_number_.fetch_add(count); }
 
+  // Where new pieces had best go, or 0 for the table `pieces` itself. Any choice is safe.
+  std::int64_t shelf() const { return shelf_; }
+  void set_shelf(std::int64_t shelf) { shelf_ = shelf; }
+
  private:
   absl::StatusOr<Session> OpenSession();
   bool IsWorking(const Backend& backend, Duration silence);
@@ -82,6 +86,7 @@ class Database {
   std::string id_;
   BrokerId broker_ = BrokerId::kNone;
   std::atomic<std::int64_t> next_number_ = 1;
+  std::atomic<std::int64_t> shelf_ = 0;
   std::atomic<std::uint64_t> losses_ = 0;
   std::atomic<bool> has_joined_ = false;
   std::atomic<bool> is_closing_ = false;

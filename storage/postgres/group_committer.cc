@@ -194,15 +194,13 @@ GroupCommitter::Group GroupCommitter::TakeGroup() {
 void GroupCommitter::CommitAll(GroupWrite& transaction, std::vector<Writing>& writes) {
   const std::int64_t growth = transaction.Apply();
   std::optional<absl::Status> caught_up;
-  bool has_erased = false;
   for (auto& [id, part] : transaction.parts()) {
-    has_erased |= part.change.wipes || !part.change.log_erasures.empty();
     // After a conflict too, so that a retry starts from what has won.
     if (!part.concerns_followers || absl::IsUnavailable(part.outcome)) continue;
     if (!caught_up) caught_up = feed_.CatchUp();
     part.outcome.Update(*caught_up);
   }
-  if (!transaction.parts().empty()) options_.on_write(growth, has_erased);
+  if (!transaction.parts().empty()) options_.on_write(growth, transaction.needs_tidying());
 
   const Instant now = SteadyNow();
   std::unique_lock lock(mutex_);

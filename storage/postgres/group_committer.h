@@ -38,7 +38,7 @@ class GroupCommitter {
   struct Options {
     Bucket* bucket;  // May be null.
     std::size_t group_bytes;
-    std::function<void(std::int64_t growth, bool has_erased)> on_write;
+    std::function<void(std::int64_t growth, bool needs_tidying)> on_write;
   };
 
   GroupCommitter(Database& database, Feed& feed, Options options);

@@ -15,18 +15,23 @@ using postgres::Columns;
 // With its header and key, a piece fills a page of 8 KiB.
 constexpr std::size_t kPieceBytes = 8112;
 
+// For less, the two more round trips of a COPY cost more than they save.
+constexpr std::size_t kSmallestCopyBytes = 64 << 10;
+
 constexpr const char* kWriteGroup = R"sql(
 SELECT * FROM write_group($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,
-  $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33))sql";
+  $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34))sql";
 
 enum GroupColumn { kRefusedPartition, kContestedChange, kNewEpoch, kGrowth };
 
-absl::Status CopyPieces(postgres::Connection& connection, std::int64_t writer,
+absl::Status CopyPieces(postgres::Connection& connection, std::int64_t writer, std::int64_t shelf,
                         const std::vector<NetChange::Record*>& records) {
   constexpr std::size_t kSendBytes = 120 << 10;
   constexpr std::string_view kHeader("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", 19);
   constexpr int kFields = 3;
-  TIDINGS_RETURN_IF_ERROR(connection.BeginCopy("BEGIN; COPY pieces FROM STDIN (FORMAT binary)"));
+  TIDINGS_RETURN_IF_ERROR(
+      connection.BeginCopy(fmt::format("BEGIN; COPY {} FROM STDIN (FORMAT binary)",
+                                       shelf == 0 ? "pieces" : fmt::format("shelf_{}", shelf))));
   std::string out(kHeader);
   out.reserve(kSendBytes + 2 * kPieceBytes);
   for (const NetChange::Record* record : records) {
@@ -71,9 +76,17 @@ void GroupWrite::Stage() {
       bytes += record.size;
     }
   }
-  if (bytes < kLargeGroupBytes) return;
-  if (bucket_ != nullptr && bucket_->takes_uploads() && StageInObject(records, bytes)) return;
-  staged_ = StageInPieces(records);
+  const bool suits_object =
+      bytes >= kSmallestObjectBytes && bucket_ != nullptr && bucket_->takes_uploads();
+  if (suits_object && StageInObject(records, bytes)) return;
+  if (bytes >= kSmallestCopyBytes) staged_ = StageInPieces(records);
+}
+
+bool GroupWrite::needs_tidying() const {
+  return shelf_ != 0 || std::ranges::any_of(parts_, [](const auto& entry) {
+           const Part& part = entry.second;
+           return part.change.wipes || !part.change.log_erasures.empty() || !part.outcome.ok();
+         });
 }
 
 bool GroupWrite::StageInObject(const std::vector<NetChange::Record*>& records, std::size_t bytes) {
@@ -103,8 +116,9 @@ absl::Status GroupWrite::StageInPieces(const std::vector<NetChange::Record*>& re
     has_pieces = true;
   }
   if (!has_pieces) return absl::OkStatus();
+  shelf_ = database_.shelf();
   return link_.Begin([&](postgres::Connection& connection) {
-    return CopyPieces(connection, database_.writer(), records);
+    return CopyPieces(connection, database_.writer(), shelf_, records);
   });
 }
 
@@ -139,9 +153,9 @@ postgres::Parameters GroupWrite::Encode() {
     partitions.AddRow(id, part.fence->epoch, part.fence->writes, bytes, change.wipes, change.ends,
                       first_change, catalog.size());
   }
-  postgres::Parameters parameters{database_.owner(), is_revision,
-                                  object_ == 0 ? std::string() : bucket_->url().name,
-                                  database_.writer(), object_};
+  postgres::Parameters parameters{
+      database_.owner(),  is_revision, object_ == 0 ? std::string() : bucket_->url().name,
+      database_.writer(), object_,     shelf_};
   for (Columns* columns : {&partitions, &catalog, &log_erasures, &log, &state_erasures, &state})
     columns->MoveTo(parameters);
   return parameters;

@@ -41,6 +41,9 @@ class GroupWrite {
   // it may run beside the group before.
   void Stage();
 
+  // Whether it may have filled a shelf, or left something to free.
+  bool needs_tidying() const;
+
   // Commits, and gives each part its outcome. Returns by how many bytes the logs have grown.
   std::int64_t Apply();
 
@@ -56,6 +59,7 @@ class GroupWrite {
   std::map<PartitionId, Part> parts_;
   absl::Status staged_;
   std::int64_t object_ = 0;
+  std::int64_t shelf_ = 0;
 };
 
 absl::Status Lapsed();

@@ -5,12 +5,8 @@
 namespace tidings::pgstore {
 namespace {
 
-// Pieces are cheapest to delete while their pages are still in the server's memory.
+// A shelf is cheapest to clear while its pages are still only in the server's memory.
 constexpr std::chrono::milliseconds kFreeingDelay{50};
-
-// Autovacuum looks once a minute, in which time a busy broker leaves gigabytes behind.
-constexpr std::int64_t kVacuumBytes = std::int64_t{256} << 20;
-constexpr int kVacuumRestFactor = 5;
 
 }  // namespace
 
@@ -23,13 +19,14 @@ Janitor::Janitor(Database& database, Duration grace, bool is_capped)
 
 absl::Status Janitor::Start() {
   TIDINGS_RETURN_IF_ERROR(Measure());
+  TIDINGS_RETURN_IF_ERROR(TidyShelves());
   loop_.RunBy(SteadyNow() + kFreeingDelay);
   return absl::OkStatus();
 }
 
-void Janitor::NoteWrite(std::int64_t growth, bool has_erased) {
+void Janitor::NoteWrite(std::int64_t growth, bool needs_tidying) {
   stored_bytes_ += growth;
-  if (has_erased) loop_.RunBy(SteadyNow() + kFreeingDelay);
+  if (needs_tidying) loop_.RunBy(SteadyNow() + kFreeingDelay);
 }
 
 std::uint64_t Janitor::stored_bytes() const { return std::max<std::int64_t>(stored_bytes_, 0); }
@@ -60,20 +57,16 @@ absl::StatusOr<bool> Janitor::Tidy() {
   }
   TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows freed,
                            link_.Call("SELECT free_erased($1)", {grace_.count()}));
-  bytes_to_vacuum_ += freed.Integer(0, 0);
-  TIDINGS_RETURN_IF_ERROR(VacuumIfDue());
-  return !freed.IsNull(0, 0);
+  TIDINGS_RETURN_IF_ERROR(TidyShelves());
+  return freed.IsTrue(0, 0);
 }
 
-absl::Status Janitor::VacuumIfDue() {
-  const Instant start = SteadyNow();
-  if (bytes_to_vacuum_ < kVacuumBytes || start < next_vacuum_) return absl::OkStatus();
-  bytes_to_vacuum_ = 0;
-  // Truncating would lock writers out, and give back space that is about to be needed again.
-  TIDINGS_RETURN_IF_ERROR(
-      link_.Call("VACUUM (SKIP_LOCKED, TRUNCATE false) pieces, erased").status());
-  next_vacuum_ = SteadyNow() + (SteadyNow() - start) * kVacuumRestFactor;
-  return absl::OkStatus();
+absl::Status Janitor::TidyShelves() {
+  const bool is_thorough = SteadyNow() >= next_thorough_tidying_;
+  const absl::StatusOr<postgres::Rows> shelf = link_.Call("SELECT tidy_shelves($1)", {is_thorough});
+  database_.set_shelf(shelf.ok() ? shelf->Integer(0, 0) : 0);
+  if (is_thorough) next_thorough_tidying_ = SteadyNow() + std::chrono::seconds(1);
+  return shelf.status();
 }
 
 }  // namespace tidings::pgstore

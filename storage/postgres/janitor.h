@@ -2,9 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 
-#include "storage/postgres/bucket.h"
 #include "storage/postgres/link.h"
 #include "storage/postgres/loop.h"
 
@@ -17,10 +15,10 @@ class Janitor {
   // `grace` is how long an object stays once it is unused. With `is_capped`, it measures often.
   Janitor(Database& database, Duration grace, bool is_capped);
 
-  // Measures once, and blocks for that.
+  // Measures and chooses a shelf, and blocks for that.
   absl::Status Start();
 
-  void NoteWrite(std::int64_t growth, bool has_erased);
+  void NoteWrite(std::int64_t growth, bool needs_tidying);
 
   // The bytes of all log records. What other brokers write shows a little late.
   std::uint64_t stored_bytes() const;
@@ -29,15 +27,14 @@ class Janitor {
   Instant Step();
   absl::Status Measure();
   absl::StatusOr<bool> Tidy();
-  absl::Status VacuumIfDue();
+  absl::Status TidyShelves();
 
   Database& database_;
   const Duration grace_;
   const Duration interval_;
   Link link_;
   Instant next_round_;
-  Instant next_vacuum_;
-  std::int64_t bytes_to_vacuum_ = 0;
+  Instant next_thorough_tidying_;
   std::atomic<std::int64_t> stored_bytes_ = 0;
   Loop loop_{"store-janitor", [this] { return Step(); }};
 };

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +23,8 @@ class Lease {
   void SetCard(std::string card, Callback<absl::Status> done);
   void Leave(Callback<absl::Status> done);
 
+  // It has joined, has not left, and does not hold its lease.
+  bool has_lapsed() const { return has_joined_ && !has_left_ && !is_held(); }
   bool is_held() const { return !has_left_ && SteadyNow() < held_until_->load(); }
 
  private:

@@ -93,7 +93,7 @@ absl::StatusOr<bool> ObjectCollector::RepackSparse() {
   std::string body;
   for (const Bytes& record : records) body += record.view();
   std::int64_t object = 0;
-  if (body.size() >= kLargeGroupBytes) {
+  if (body.size() >= kSmallestObjectBytes) {
     TIDINGS_ASSIGN_OR_RETURN(object, bucket_.Upload(link_, body));
   }
 

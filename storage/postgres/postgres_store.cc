@@ -99,7 +99,11 @@ class PostgresStore final : public Store, public Roster {
         ByteSizeText(cap_bytes_));
   }
 
-  absl::Status CheckHealth() const override { return database_->health(); }
+  absl::Status CheckHealth() const override {
+    TIDINGS_RETURN_IF_ERROR(database_->health());
+    if (!lease_->has_lapsed()) return absl::OkStatus();
+    return Unavailable("the broker could not renew its lease in time; retry");
+  }
 
   StoreUsage usage() const override {
     return {janitor_.stored_bytes(), cap_bytes_, committer_.latencies()};

@@ -11,14 +11,13 @@ namespace {
 
 constexpr int kRowThreads = 3;
 constexpr int kObjectThreads = 4;
+constexpr int kReadTries = 5;
 
 // A row for each record, or for each of its pieces.
 constexpr const char* kReadLog = R"sql(
 SELECT l.key, l.size, coalesce(p.data, l.value), l.writer, l.number, l.start, l.checksum
-FROM read_log($1, $2, $3, $4) l LEFT JOIN LATERAL (
-  SELECT data FROM pieces
-  WHERE writer = l.writer AND number >= l.number AND number < l.number + l.piece_count
-  ORDER BY number OFFSET 0) p ON true)sql";
+FROM read_log($1, $2, $3, $4) l
+  LEFT JOIN LATERAL read_pieces(l.shelf, l.writer, l.number, l.piece_count) p (data) ON true)sql";
 
 enum LogColumn { kLogKey, kLogSize, kLogData, kLogWriter, kLogNumber, kLogStart, kLogChecksum };
 
@@ -102,7 +101,15 @@ absl::StatusOr<postgres::Rows> Readers::Call(const char* statement,
   return rows;
 }
 
+// A shelf may be cleared between a statement's snapshot and its lock, so that pieces seem missing.
 absl::StatusOr<Readers::LogRows> Readers::ReadLogRows(const postgres::Parameters& query) {
+  absl::StatusOr<LogRows> rows = TryReadLogRows(query);
+  for (int tries = 1; absl::IsDataLoss(rows.status()) && tries < kReadTries; ++tries)
+    rows = TryReadLogRows(query);
+  return rows;
+}
+
+absl::StatusOr<Readers::LogRows> Readers::TryReadLogRows(const postgres::Parameters& query) {
   TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows rows, Call(kReadLog, query));
   LogRows read;
   for (int row = 0; row < rows.size();) {
@@ -129,10 +136,9 @@ absl::StatusOr<Readers::LogRows> Readers::ReadLogRows(const postgres::Parameters
 
 absl::StatusOr<std::vector<LogRecord>> Readers::Complete(LogRows rows,
                                                          const postgres::Parameters& query) {
-  constexpr int kTries = 3;
   absl::StatusOr<std::vector<Bytes>> values = bucket_->Read(rows.extents);
   // Since the rows were read, their records may have been erased or repacked.
-  for (int tries = 1; absl::IsNotFound(values.status()) && tries < kTries; ++tries) {
+  for (int tries = 1; absl::IsNotFound(values.status()) && tries < kReadTries; ++tries) {
     TIDINGS_ASSIGN_OR_RETURN(rows, ReadLogRows(query));
     values = bucket_->Read(rows.extents);
   }

@@ -40,6 +40,7 @@ class Readers {
   absl::StatusOr<postgres::Rows> Call(const char* statement,
                                       const postgres::Parameters& parameters);
   absl::StatusOr<LogRows> ReadLogRows(const postgres::Parameters& query);
+  absl::StatusOr<LogRows> TryReadLogRows(const postgres::Parameters& query);
   absl::StatusOr<std::vector<LogRecord>> Complete(LogRows rows, const postgres::Parameters& query);
   void ReadEntries(const char* statement, postgres::Parameters parameters, StateCallback done);
 

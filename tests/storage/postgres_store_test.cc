@@ -179,7 +179,7 @@ TEST_CASE("Erased records give back their rows, and their room under the cap", "
   const BlockingStore writer(OpenPostgresStore(options));
   const BlockingStore other(OpenPostgresStore(options));
   const BlockingPartition orders = writer.Open(1);
-  orders.Write({.log_appends = {Record(0, Noise(600'000)), Record(1, Noise(400'000))}});
+  orders.Write({.log_appends = {Record(0, Noise(900'000)), Record(1, Noise(100'000))}});
   CHECK(schema.Sql("SELECT count(*) FROM pieces") == "124");
   CHECK(writer.store().usage().commits.sum > 0);
   Eventually([&] { return other.store().usage().stored_bytes == 1'000'000; });
@@ -187,11 +187,26 @@ TEST_CASE("Erased records give back their rows, and their room under the cap", "
 
   orders.Write({.log_erasures = {Range(0, 1)}});
   Eventually([&] { return other.store().CheckRoom().ok(); });
-  schema.AwaitTrue("count(*) = 50 FROM pieces");
+  // What is left moves off its shelf, so that the shelf can be cleared.
+  schema.AwaitTrue("count(*) = 13 FROM pieces");
+  CHECK(schema.Sql("SELECT count(*) FROM ONLY pieces") == "13");
+  CHECK((orders.Log() == LogContents{{1, Noise(100'000)}}));
   orders.Write({.erase_partition = true});
   schema.AwaitTrue(
       "NOT EXISTS (SELECT FROM pieces UNION SELECT FROM erased UNION SELECT FROM log)");
   Eventually([&] { return writer.store().usage().stored_bytes == 0; });
+}
+
+TEST_CASE("No shelf is cleared under a dump", "[postgres]") {
+  const TestSchema schema;
+  const BlockingStore store(OpenPostgresStore({.url = schema.url()}));
+  auto dump = schema.Connect();
+  RequireOk(dump->Run("SET application_name = pg_dump"));
+  store.Open(1).Write({.log_appends = {Record(0, Noise(100'000))}});
+  store.Open(1).Write({.erase_partition = true});
+  CHECK(schema.Sql("SELECT tidy_shelves(1); SELECT count(*) FROM pieces") == "13");
+  dump.reset();
+  schema.AwaitTrue("tidy_shelves(1) > 0 AND pg_relation_size('shelf_1') = 0");
 }
 
 TEST_CASE("Each migration runs once and whole, and newer tables are refused", "[postgres]") {

@@ -80,7 +80,6 @@ TEST_CASE("A move fences the former owner, and none of its other partitions", "[
   CHECK(taken.State() == StateContents{{"by", "ann"}});
   CHECK(taken.Log().empty());
   CHECK_FALSE(bob->catalog().Get("a").value);
-  schema.AwaitTrue("NOT EXISTS (SELECT FROM pieces)");
 }
 
 TEST_CASE("Any member may open the shared partition, which fences the others", "[postgres]") {
@@ -159,6 +158,7 @@ TEST_CASE("A member that is cut off is taken off, whatever it has locked, and co
   std::future<absl::Status> unheard = orders.Start(Put("by", "nobody"));
   Eventually([&] { return bob.cards() == Cards{"bob"}; });
   CHECK_FALSE(ann.roster().holds_lease());
+  CHECK_FALSE(ann->store().CheckHealth().ok());
   bob.Reassign(1, ann.id(), bob.id());
   CHECK(bob->Open(1).State() == StateContents{{"by", "ann"}});
 

@@ -32,8 +32,9 @@ DECLARE
   freed bigint;
 BEGIN
   WITH gone AS (DELETE FROM log WHERE partition = target AND key BETWEEN low AND high
-                RETURNING writer, number, piece_count, size),
-       noted AS (INSERT INTO erased SELECT * FROM gone WHERE writer IS NOT NULL)
+                RETURNING writer, number, piece_count, size, shelf),
+       noted AS (INSERT INTO erased SELECT writer, number, piece_count, size FROM gone
+                 WHERE writer IS NOT NULL AND shelf IS NULL)
   SELECT coalesce(sum(size), 0) INTO freed FROM gone;
   IF freed > 0 THEN UPDATE partitions SET log_bytes = log_bytes - freed WHERE id = target; END IF;
   RETURN freed;
@@ -53,6 +54,7 @@ END $$;
 -- the catalog change at fault if there is one, and then a row with the totals.
 CREATE FUNCTION write_group(
   me bigint, is_revision bigint, its_bucket text, its_writer bigint, its_object bigint,
+  its_shelf bigint,
   p_id bigint[], p_epoch bigint[], p_writes bigint[], p_bytes bigint[], p_wipes bigint[],
   p_ends bigint[], p_first_change bigint[], p_last_change bigint[],
   c_key bytea[], c_value bytea[], c_version bigint[],
@@ -133,12 +135,12 @@ BEGIN
     END LOOP;
     INSERT INTO log
     SELECT id, key, size, CASE WHEN number IS NOT NULL THEN its_writer END, number, piece_count,
-           start, checksum, value
+           CASE WHEN piece_count > 0 THEN nullif(its_shelf, 0) END, start, checksum, value
     FROM unnest(l_id, l_key, l_size, l_number, l_piece_count, l_start, l_checksum, l_value)
       u (id, key, size, number, piece_count, start, checksum, value)
     WHERE id <> ALL (refusals);
   END IF;
-  IF cardinality(refusals) > 0 THEN
+  IF cardinality(refusals) > 0 AND its_shelf = 0 THEN
     INSERT INTO erased SELECT its_writer, number, piece_count, size
     FROM unnest(l_id, l_number, l_piece_count, l_size) u (id, number, piece_count, size)
     WHERE id = ANY (refusals) AND number IS NOT NULL;
@@ -167,6 +169,15 @@ BEGIN
     byte_limit := byte_limit - entry.size;
     EXIT WHEN byte_limit <= 0;
   END LOOP;
+END $$;
+
+CREATE FUNCTION read_pieces(shelf bigint, its_writer bigint, first_number bigint, its_count bigint)
+RETURNS SETOF bytea STABLE LANGUAGE plpgsql AS $$
+BEGIN
+  IF its_count IS NULL THEN RETURN; END IF;
+  RETURN QUERY EXECUTE format(
+    'SELECT data FROM ONLY %I WHERE writer = $1 AND number >= $2 AND number < $3 ORDER BY number',
+    coalesce('shelf_' || shelf, 'pieces')) USING its_writer, first_number, first_number + its_count;
 END $$;
 
 CREATE FUNCTION read_state(target bigint, first_key bytea, end_key bytea, byte_limit bigint)

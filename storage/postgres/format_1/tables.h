@@ -68,7 +68,7 @@ CREATE TABLE state (
 ALTER TABLE state ALTER value SET STORAGE EXTERNAL;
 
 -- A record is in `value`, or from `start` in the object (writer, number), or else in `piece_count`
--- pieces from (writer, number) on.
+-- pieces from (writer, number) on, which are on `shelf` if that is set.
 CREATE TABLE log (
   partition bigint,
   key bigint,
@@ -76,6 +76,7 @@ CREATE TABLE log (
   writer bigint,
   number bigint,
   piece_count bigint,
+  shelf bigint,
   start bigint,
   checksum bigint,
   value bytea,
@@ -83,6 +84,7 @@ CREATE TABLE log (
 ) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05);
 ALTER TABLE log ALTER value SET STORAGE EXTERNAL;
 CREATE INDEX ON log (writer, number) WHERE start IS NOT NULL;
+CREATE INDEX ON log (shelf) WHERE shelf IS NOT NULL;
 
 -- Each fills a page, which costs the server far less than TOAST's four rows to a page.
 CREATE TABLE pieces (
@@ -94,6 +96,15 @@ CREATE TABLE pieces (
 ALTER TABLE pieces ALTER data SET STORAGE PLAIN, ALTER data SET STATISTICS 0;
 ALTER TABLE log ALTER value SET STATISTICS 0;
 ALTER TABLE state ALTER value SET STATISTICS 0;
+
+-- New pieces go on a shelf while one has room. Most are soon erased, and a shelf is then truncated,
+-- which spares deleting them, vacuuming, and mostly even writing their pages.
+DO $$ BEGIN
+  FOR shelf IN 1 .. 16 LOOP
+    EXECUTE format('CREATE TABLE shelf_%s (PRIMARY KEY (writer, number)) INHERITS (pieces)
+                    WITH (autovacuum_enabled = false)', shelf);
+  END LOOP;
+END $$;
 
 -- Records that have left the log, and whose pieces or share of an object are yet to be freed.
 CREATE TABLE erased (

@@ -6,21 +6,18 @@
 namespace tidings::pgstore {
 
 inline constexpr std::string_view kFormat1Upkeep = R"sql(
--- Frees some of what has been erased, and returns its bytes in pieces, or null if there was nothing.
-CREATE FUNCTION free_erased(grace_micros bigint) RETURNS bigint LANGUAGE plpgsql AS $$
+-- Frees some of what has been erased, and returns whether there was any.
+CREATE FUNCTION free_erased(grace_micros bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   r record;
-  freed bigint;
 BEGIN
-  IF NOT pg_try_advisory_xact_lock('erased'::regclass::oid::integer, 0) THEN RETURN NULL; END IF;
+  IF NOT pg_try_advisory_xact_lock('erased'::regclass::oid::integer, 0) THEN RETURN false; END IF;
   FOR r IN WITH taken AS (
       DELETE FROM erased WHERE ctid = ANY (ARRAY(SELECT ctid FROM erased LIMIT 500)) RETURNING *)
       SELECT writer, number, piece_count, sum(size)::bigint AS size FROM taken GROUP BY 1, 2, 3 LOOP
-    freed := coalesce(freed, 0);
     IF r.piece_count IS NOT NULL THEN
-      DELETE FROM pieces
+      DELETE FROM ONLY pieces
       WHERE writer = r.writer AND number >= r.number AND number < r.number + r.piece_count;
-      freed := freed + r.size;
     ELSE
       UPDATE objects SET used_bytes = used_bytes - r.size,
         delete_at = CASE WHEN used_bytes = r.size
@@ -30,7 +27,59 @@ BEGIN
       WHERE writer = r.writer AND number = r.number;
     END IF;
   END LOOP;
-  RETURN freed;
+  RETURN FOUND;
+END $$;
+
+-- Moves what is still needed to `pieces`, and truncates the shelf. It waits for nobody: whoever
+-- writes to a shelf has it locked until the log points there.
+CREATE FUNCTION clear_shelf(target bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  r record;
+BEGIN
+  EXECUTE format('LOCK shelf_%s NOWAIT', target);
+  FOR r IN SELECT partition, key, writer, number, piece_count FROM log WHERE shelf = target
+      FOR UPDATE NOWAIT LOOP
+    EXECUTE format('INSERT INTO pieces SELECT * FROM shelf_%s
+                    WHERE writer = $1 AND number >= $2 AND number < $3', target)
+      USING r.writer, r.number, r.number + r.piece_count;
+    UPDATE log SET shelf = NULL WHERE partition = r.partition AND key = r.key;
+  END LOOP;
+  EXECUTE format('TRUNCATE shelf_%s', target);
+  -- A dump takes its snapshot before its locks, and would find the shelf empty.
+  PERFORM pg_stat_clear_snapshot();
+  IF EXISTS (SELECT FROM pg_stat_activity
+             WHERE application_name = 'pg_dump' AND datname = current_database()) THEN
+    RAISE lock_not_available;
+  END IF;
+  RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+  RETURN false;
+END $$;
+
+-- Clears the shelves that are full and unused or, if thorough, all that are mostly unused. Returns
+-- the one to write to, or null if none has room.
+CREATE FUNCTION tidy_shelves(is_thorough bigint) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+  full_bytes constant bigint := 32 << 20;
+  bytes bigint;
+  begun bigint;
+  vacant bigint;
+BEGIN
+  PERFORM pg_advisory_xact_lock('pieces'::regclass::oid::integer, 0);
+  FOR s IN 1 .. 16 LOOP
+    bytes := pg_relation_size(('shelf_' || s)::regclass);
+    IF (CASE WHEN bytes > 0 AND is_thorough = 1
+          THEN (SELECT coalesce(sum(size), 0) FROM log WHERE shelf = s::bigint) * 8 < bytes
+          ELSE bytes >= full_bytes AND NOT EXISTS (SELECT FROM log WHERE shelf = s::bigint) END) THEN
+      IF clear_shelf(s) THEN bytes := 0; END IF;
+    END IF;
+    IF bytes = 0 THEN
+      vacant := coalesce(vacant, s);
+    ELSIF bytes < full_bytes THEN
+      begun := coalesce(begun, s);
+    END IF;
+  END LOOP;
+  RETURN coalesce(begun, vacant);
 END $$;
 
 CREATE FUNCTION forget_tombstones() RETURNS void LANGUAGE plpgsql AS $$
