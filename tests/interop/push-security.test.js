@@ -19,7 +19,7 @@ async function discover(broker) {
 // As an endpoint would that knows only the broker's URL.
 async function verify(broker, push, audience) {
   const { issuer, jwks_uri: keys } = await discover(broker);
-  assert.equal(issuer, `http://${broker.address}`);
+  assert.ok(broker.addresses.map((address) => `http://${address}`).includes(issuer), issuer);
   const expected = { issuer, audience, typ: 'JWT', algorithms: ['RS256'] };
   return (await jwtVerify(tokenOf(push), createRemoteJWKSet(new URL(keys)), expected)).payload;
 }

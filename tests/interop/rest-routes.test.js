@@ -5,6 +5,7 @@ import assert from 'node:assert/strict';
 import { subscriptionName, topicName } from './support/api.js';
 import { expectNothing, expectTexts, snapshotName } from './support/features.js';
 import { assertError, base64, publishBody, restTest } from './support/rest.js';
+import { CLUSTERED } from './support/settings.js';
 
 const topic = topicName('orders');
 const subscription = subscriptionName('orders');
@@ -26,6 +27,12 @@ restTest('topics are created, listed, updated and deleted', async ({ rest }) => 
   assert.deepEqual(await rest.get('/topics/orders'), { name: topic, labels });
   assert.deepEqual(await rest.delete('/topics/orders'), {});
   await assertError(rest.send('GET', '/topics/orders'), 'NOT_FOUND', /orders/);
+});
+
+restTest('the status of a cluster has a route, which a lone broker refuses', async ({ rest }) => {
+  const response = await rest.request('GET', '/v1/cluster?withTopics=true');
+  if (CLUSTERED) assert.equal(response.json.brokers.length, 3);
+  else await assertError(response, 'FAILED_PRECONDITION', /--store/);
 });
 
 restTest('subscriptions and snapshots have their routes', async ({ api, rest }) => {

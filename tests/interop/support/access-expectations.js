@@ -5,6 +5,7 @@ import { subscriptionName, topicName } from './api.js';
 import { accountName } from './login.js';
 import { base64 } from './rest.js';
 import { AVRO_ORDER, AVRO_ORDER_WITH_NOTE, JSON_ORDER, schemaName, schemaOf } from './schemas.js';
+import { CLUSTERED } from './settings.js';
 
 const ADMINS = ['roles/pubsub.admin', 'roles/owner'];
 const EDITORS = [...ADMINS, 'roles/pubsub.editor', 'roles/editor'];
@@ -181,9 +182,19 @@ export function expectedCalls(f) {
   call('CreateBackup', noBackups, {});
   call('ListBackups', noBackups, {});
 
+  const inCluster = { allowed: CLUSTERED ? 'OK' : 'FAILED_PRECONDITION' };
+  call(
+    'GetClusterStatus',
+    { roles: MONITORS, level: 'broker', ...inCluster },
+    {},
+    'GET',
+    'cluster',
+  );
+
+  const inDev = { ...BROKER_ADMINS, allowed: CLUSTERED ? 'FAILED_PRECONDITION' : 'OK' };
   const unused = 'projects/unused';
-  post('ResetProject', BROKER_ADMINS, { project: unused }, unused, 'reset');
-  call('AdvanceClock', BROKER_ADMINS, { duration: { seconds: 1 } }, 'POST', 'clock:advance', {
+  post('ResetProject', inDev, { project: unused }, unused, 'reset');
+  call('AdvanceClock', inDev, { duration: { seconds: 1 } }, 'POST', 'clock:advance', {
     body: { duration: '1s' },
   });
 

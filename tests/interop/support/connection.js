@@ -96,6 +96,10 @@ export class Connection {
     this.reconnect();
   }
 
+  get address() {
+    return this.#address;
+  }
+
   // Starts afresh, without the back-off that follows a lost connection.
   reconnect() {
     this.close();

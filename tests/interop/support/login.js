@@ -26,8 +26,10 @@ root
 const servicesIn = (space) =>
   space instanceof protobuf.Service ? [space] : (space.nestedArray ?? []).flatMap(servicesIn);
 
-// Every method of every service in the project's .proto files, by its own name.
-export const ALL_METHODS = servicesIn(root).flatMap(({ methodsArray }) => methodsArray);
+// Every method that the project's .proto files offer to clients, by its own name.
+export const ALL_METHODS = servicesIn(root)
+  .filter(({ fullName }) => !fullName.startsWith('.tidings.peer.'))
+  .flatMap(({ methodsArray }) => methodsArray);
 export const METHODS = Object.fromEntries(ALL_METHODS.map((method) => [method.name, method]));
 
 export const GOOGLE_AUDIENCE = 'https://pubsub.googleapis.com/';
@@ -91,7 +93,7 @@ export class LoginBroker extends Broker {
   callerWith(token) {
     const headers = token === undefined ? {} : { authorization: `Bearer ${token}` };
     const api = this.connect({ interceptors: [sending(headers)] });
-    const rest = this.scope.own(new Rest(this));
+    const rest = this.scope.own(new Rest(api));
     for (const method of ALL_METHODS) api.rpc[method.name] = (request) => api.call(method, request);
     return Object.assign(api, {
       token,
