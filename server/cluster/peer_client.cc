@@ -1,5 +1,6 @@
 #include "server/cluster/peer_client.h"
 
+#include "core/when_released.h"
 #include "server/cluster/cluster_status.h"
 #include "server/cluster/inner_call.h"
 #include "server/cluster/misdirected.h"
@@ -55,9 +56,16 @@ void PeerClient::Edit(ResourceEdit edit, ResourceEditor::Answer answer) {
 void PeerClient::Conclude(const ResourceEdit& edit, absl::StatusOr<stored::Resource> result,
                           ResourceEditor::Answer answer) {
   if (result.ok()) {
-    return announcer_.Spread([result = std::move(result), answer = std::move(answer)]() mutable {
-      answer(std::move(result));
-    });
+    const auto known_to_all = WhenReleased(
+        [result = std::move(result), answer = std::move(answer)]() mutable { answer(result); });
+    announcer_.Spread([known_to_all] {});
+    // With no messages, this only raises that topic's ids above the subscription's.
+    const RecordPtr dead_letter_topic =
+        catalog_.Find(edit.resource.subscription().dead_letter_policy().dead_letter_topic());
+    if (!dead_letter_topic || edit.erases) return;
+    return Append(dead_letter_topic->partition(),
+                  {.dead_letters_of = SubscriptionId{edit.resource.id()}},
+                  [known_to_all](const absl::StatusOr<std::vector<MessageId>>&) {});
   }
   auto review = [this, edit, refusal = result.status(),
                  answer = std::move(answer)](const absl::Status& caught_up) mutable {

@@ -83,7 +83,10 @@ void PeerService::Append(const peer::AppendRequest& request,
       };
   auto append = [this, topic = PartitionId{request.partition()}, publication = FromRequest(request),
                  reply = std::move(reply)](const absl::Status& renewed) mutable {
-    if (renewed.ok()) broker_.AppendHere(topic, std::move(publication), std::move(reply));
+    if (!renewed.ok()) return;
+    if (publication.layout.count() == 0 && !publication.number)
+      return reply(std::vector<MessageId>());
+    broker_.AppendHere(topic, std::move(publication), std::move(reply));
   };
   // A redrive needs a dead letter's id to be above that of the subscription that gave it up.
   if (broker_.ids().IsPast(request.dead_letters_of())) return append(absl::OkStatus());
