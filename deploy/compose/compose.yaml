@@ -70,16 +70,20 @@ services:
     volumes:
       - s3:/data
     healthcheck:
-      # It makes the bucket too, and has each write to it synced.
+      # It makes the bucket, with synced writes. A new server holds up all writes but the first for
+      # some 15 seconds, so it is healthy once a second file is there.
       test:
         - CMD-SHELL
         - >-
-          weed() { echo "$$1" | command weed shell -master=127.0.0.1:9333; };
-          weed s3.bucket.list | grep -q tidings || {
-          weed 'fs.configure -locationPrefix=/buckets/tidings/ -fsync -apply' &&
-          weed 's3.bucket.create -name=tidings'; false; }
+          ask() { echo "$$1" | weed shell -master=127.0.0.1:9333; };
+          ask 'fs.ls /buckets/tidings' | grep -q ready || {
+          ask 'fs.configure -locationPrefix=/buckets/tidings/ -fsync -apply';
+          ask 's3.bucket.create -name=tidings';
+          cd; for name in first ready; do
+          seq 1000 > $$name; weed filer.copy $$name http://127.0.0.1:8888/buckets/tidings/; done;
+          false; }
       interval: 5s
-      timeout: 20s
+      timeout: 30s
       retries: 30
     restart: unless-stopped
 

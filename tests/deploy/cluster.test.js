@@ -88,48 +88,63 @@ async function startObjectStore(scope, host, { command, environment, healthcheck
   return shell;
 }
 
-scopedTest(
-  "the compose file's services pass gRPC and REST, and outlive a broker",
-  async (scope) => {
-    const filled = readDeployed('compose/compose.yaml')
-      .replace(/\$\{\w+:\?.*\}/g, PASSWORD)
-      .replaceAll('$$', '$');
-    const { services } = yaml.load(filled);
-    const hosts = Object.fromEntries(Object.keys(services).map((name) => [name, newHost()]));
-    const resolved = (text) =>
-      text
-        .replace('@postgres/', `@${postgres.address}/`)
-        .replace(/([\w-]+)(?=:(8085|8333))/g, (name) => hosts[name] ?? name);
+scopedTest('the compose file passes gRPC and REST, and outlives a broker', async (scope) => {
+  const filled = readDeployed('compose/compose.yaml')
+    .replace(/\$\{\w+:\?.*\}/g, PASSWORD)
+    .replaceAll('$$', '$');
+  const { services } = yaml.load(filled);
+  const hosts = Object.fromEntries(Object.keys(services).map((name) => [name, newHost()]));
+  const resolved = (text) =>
+    text
+      .replace('@postgres/', `@${postgres.address}/`)
+      .replace(/([\w-]+)(?=:(8085|8333))/g, (name) => hosts[name] ?? name);
+  const variablesOf = (environment) => JSON.parse(resolved(JSON.stringify(environment)));
 
-    await postgres.sql('CREATE DATABASE tidings OWNER tidings');
-    const objectStore = await startObjectStore(scope, hosts.s3, services.s3);
-    const brokers = Object.entries(services)
-      .filter(([, { build }]) => build)
-      .map(([name, { environment }]) => {
-        const variables = JSON.parse(resolved(JSON.stringify(environment)));
-        return startBroker(scope, hosts[name], readDeployed('docker/tidings.yaml'), variables);
-      });
-    const cli = new Cli(scope, `${hosts.balancer}:8085`);
-    const config = resolved(readDeployed('compose/haproxy.cfg'))
-      .replace('bind :', `bind ${hosts.balancer}:`)
-      .replace('parse-resolv-conf', `nameserver unused ${hosts.balancer}:5353`);
-    cli.startProgram(HAPROXY, ['-db', '-f', cli.file('haproxy.cfg', config)]);
-
-    await cli.ok('cluster status --wait-for 3');
-    await cli.ok('topics create orders');
-    await cli.ok('subscriptions create billing --topic orders');
-    const large = randomBytes(2 << 20).toString('hex');
-    await cli.ok('publish orders', large);
-    const usage = await objectStore.shell(
-      `echo fs.du /buckets/tidings | weed shell -master=${hosts.s3}:9333`,
+  await postgres.sql('CREATE DATABASE tidings OWNER tidings');
+  const objectStore = await startObjectStore(scope, hosts.s3, services.s3);
+  const settings = readDeployed('docker/tidings.yaml');
+  const brokers = Object.entries(services)
+    .filter(([, { build }]) => build)
+    .map(([name, { environment }]) =>
+      startBroker(scope, hosts[name], settings, variablesOf(environment)),
     );
-    assert.match(usage.stdout, /logical size:\s*\d{7}/);
-    const rest = await fetch(`http://${hosts.balancer}:8085/v1/cluster?withTopics=true`);
-    const owner = (await rest.json()).brokers.find(({ topics }) => topics?.length > 0);
+  const cli = new Cli(scope, `${hosts.balancer}:8085`);
+  const config = resolved(readDeployed('compose/haproxy.cfg'))
+    .replace('bind :', `bind ${hosts.balancer}:`)
+    .replace('parse-resolv-conf', `nameserver unused ${hosts.balancer}:5353`);
+  cli.startProgram(HAPROXY, ['-db', '-f', cli.file('haproxy.cfg', config)]);
 
-    await brokers.find(({ stdout }) => stdout.includes(owner.address)).kill();
-    await cli.ok('cluster status --wait-for 2');
-    assert.ok((await cli.ok('pull billing')).includes(large));
-    for (const broker of brokers.filter(({ hasEnded }) => !hasEnded)) await broker.stop();
-  },
-);
+  await cli.ok('cluster status --wait-for 3');
+  await cli.ok('topics create orders');
+  await cli.ok('subscriptions create billing --topic orders');
+  const large = randomBytes(2 << 20).toString('hex');
+  await cli.ok('publish orders', large);
+  const usage = await objectStore.shell(
+    `echo fs.du /buckets/tidings | weed shell -master=${hosts.s3}:9333`,
+  );
+  assert.match(usage.stdout, /logical size:\s*\d{7}/);
+  const rest = await fetch(`http://${hosts.balancer}:8085/v1/cluster?withTopics=true`);
+  const owner = (await rest.json()).brokers.find(({ topics }) => topics?.length > 0);
+
+  await brokers.find(({ stdout }) => stdout.includes(owner.address)).kill();
+  await cli.ok('cluster status --wait-for 2');
+  assert.ok((await cli.ok('pull billing')).includes(large));
+
+  // What is in the bucket can be migrated out of it, and into another prefix.
+  await cli.ok('publish orders', large);
+  for (const broker of brokers.filter(({ hasEnded }) => !hasEnded)) await broker.stop();
+  const variables = variablesOf(services['broker-1'].environment);
+  const copy = [
+    `${variables.TIDINGS_STORE}?schema=copy`,
+    variables.TIDINGS_BLOB_STORE.replace('cluster', 'copy'),
+  ];
+  for (const words of [
+    ['--to', copy[0], '--to-blob-store', copy[1]],
+    ['--from', copy[0], '--from-blob-store', copy[1], '--to', 'single'],
+  ]) {
+    const run = scope.spawnDaemon(['migrate', ...words], variables);
+    assert.equal(await run.ended(), 0, run.stderr);
+  }
+  const single = scope.spawnDaemon(['--data-dir', 'single', '--listen', '127.0.0.1:0']);
+  assert.ok((await new Cli(scope, await single.address()).ok('pull billing')).includes(large));
+});
