@@ -84,13 +84,15 @@ def parse_arguments() -> Arguments:
     )
 
 
-def add_run_flags(parser: argparse.ArgumentParser, default_seconds: str) -> None:
+def add_run_flags(
+    parser: argparse.ArgumentParser, default_seconds: str, timeout: int = 300
+) -> None:
     """The flags that every kind of comparison has."""
     add = parser.add_argument
     add("--runs", type=_positive, default=1, help="runs of each; medians are shown (default 1)")
     add("--seconds", type=float, help=f"longest time to publish (default {default_seconds})")
     add("--count", type=int, help="most messages to publish")
-    add("--timeout", type=float, default=300, help="seconds until one run fails (default 300)")
+    add("--timeout", type=float, default=timeout, help=f"seconds until one run fails ({timeout})")
     add("--list-targets", action="store_true", help="print the selected targets and exit")
 
 
@@ -104,8 +106,8 @@ def _make_parser() -> argparse.ArgumentParser:
         prog="scripts/compare",
         allow_abbrev=False,  # scripts/compare looks for --library by its full name.
         description="Runs workloads against Tidings and its peers on loopback, and compares them.",
-        epilog="`scripts/compare cluster` and `scripts/compare database` measure Tidings on "
-        "PostgreSQL; each has its own --help. "
+        epilog="More kinds of comparison, each with its own --help: scripts/compare matrix, "
+        "backlog, chart, cluster and database. "
         "`python3 -m tests.bench` takes the same flags, but installs and builds nothing. "
         "TIDINGSD, TIDINGS, PUBSUB_EMULATOR, NATS_SERVER, REDIS_SERVER, VALKEY_SERVER and "
         "RABBITMQ_SERVER name other programs to run, and LOAD_DRIVERS another folder of drivers. "

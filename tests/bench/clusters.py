@@ -1,14 +1,12 @@
 """Tidings on PostgreSQL, in the arrangements that are measured."""
 
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from . import rest
 from .errors import BenchError
-from .servers import HOST, Server, Tidings, free_port
+from .servers import HOST, Tidings, free_port
 from .stores import Postgres, SeaweedFs
-
-_Store = TypeVar("_Store", bound=Server)
 
 
 class OnPostgres(Tidings):
@@ -19,32 +17,15 @@ class OnPostgres(Tidings):
 
     def __init__(self, directory: Path, environment: dict[str, str]) -> None:
         super().__init__(directory, environment)
-        self._stores: list[Server] = []
-        self.database = self._add_store(Postgres)
-        self._objects = self._add_store(SeaweedFs) if self.has_objects else None
-
-    def counters(self) -> dict[str, float]:
-        totals = super().counters()
-        for store in self._stores:
-            totals |= store.counters()
-        return totals
+        self.database = self._add_dependency(Postgres)
+        self._objects = self._add_dependency(SeaweedFs) if self.has_objects else None
 
     def check(self) -> None:
         super().check()
-        for store in self._stores:
-            store.check()
         if len(found := self._topics_by_address()) != self.brokers:
             raise BenchError(f"the cluster has {len(found)} brokers, not {self.brokers}")
 
-    def stop(self) -> None:
-        super().stop()
-        for store in self._stores:
-            store.stop()
-
     def _launch(self, deadline: float) -> None:
-        for store in self._stores:
-            store.start(deadline)
-            store.processes.check_loopback_only()
         flags, credentials = ["--store", self.database.url()], {}
         if self._objects:
             flags += ["--blob-store", self._objects.url()]
@@ -52,13 +33,6 @@ class OnPostgres(Tidings):
         for port in [*(free_port() for _ in range(self.brokers - 1)), self.port]:
             self._spawn(self.program(), *flags, "--listen", f"{HOST}:{port}", **credentials)
             self._await_port(port, deadline)
-
-    def _add_store(self, kind: type[_Store]) -> _Store:
-        directory = self._directory / kind.__name__.lower()
-        directory.mkdir()
-        store = kind(directory, {})
-        self._stores.append(store)
-        return store
 
     def _topics_by_address(self) -> dict[str, list[str]]:
         status = rest.call(self.port, "GET", "/v1/cluster?withTopics=true")

@@ -9,16 +9,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from .drive import Metrics, drive
 from .errors import BenchError
-from .servers import TARGETS, SecuredTidings, Server
+from .servers import TARGETS, Kind, SecuredTidings, Server
 from .workloads import SECURED, WORKLOADS, Flags, tuned
 
 _SETTLING_SECONDS = 0.2
-
-_Kind = TypeVar("_Kind", bound=Server)
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,7 @@ class Case:
     overrides: Flags
     driver: str | None = None  # In place of the one for the target's protocol.
     server: type[Server] | None = None  # In place of the target's own.
+    environment: dict[str, str] | None = None  # In place of the tuned one.
 
 
 def measure(
@@ -40,7 +38,7 @@ def measure(
         for name, case in cases.items():
             print(f"{workload}: {name}, run {run} of {runs}", file=sys.stderr)
             try:
-                results[name].append(_run(workload, case, time.monotonic() + timeout_seconds))
+                results[name].append(run_case(workload, case, time.monotonic() + timeout_seconds))
             except BenchError as error:
                 raise BenchError(f"{workload}: {name}: {error}") from None
     return results
@@ -51,7 +49,7 @@ def median(runs: list[Metrics]) -> Metrics:
 
 
 @contextlib.contextmanager
-def running(kind: type[_Kind], environment: dict[str, str], deadline: float) -> Iterator[_Kind]:
+def running(kind: type[Kind], environment: dict[str, str], deadline: float) -> Iterator[Kind]:
     """A new server with no data."""
     os.sync()  # So that the last run's writes and deletions are not charged to this one.
     with tempfile.TemporaryDirectory(prefix="tidings-bench-") as scratch:
@@ -65,9 +63,11 @@ def running(kind: type[_Kind], environment: dict[str, str], deadline: float) -> 
             server.stop()
 
 
-def _run(workload: str, case: Case, deadline: float) -> Metrics:
+def run_case(workload: str, case: Case, deadline: float) -> Metrics:
     flags, environment = tuned(case.target, workload)
     flags |= case.overrides
+    if case.environment is not None:
+        environment = case.environment
     server_type = case.server or TARGETS[case.target]
     if flags.pop(SECURED, False):
         server_type = SecuredTidings
@@ -79,7 +79,7 @@ def _run(workload: str, case: Case, deadline: float) -> Metrics:
             metrics = _fill_and_drain(server, flags, deadline)
         else:
             metrics = drive(server, flags, deadline, driver_name=case.driver)
-    del metrics["first_delivery_ns"]
+    metrics.pop("first_delivery_ns", None)
     return {**metrics, "idle_rss_mib": idle_rss_mib}
 
 
@@ -90,7 +90,7 @@ def _warm_up(server: Server, workload: str, flags: Flags, deadline: float) -> No
         **flags,
         "name": "warm",
         "seconds": server.warm_up_seconds,
-        "count": int(WORKLOADS[workload]["count"]) // 2,
+        "count": min(int(WORKLOADS[workload]["count"]) // 2, int(flags["count"])),
     }
     if "rate" in flags:  # The fixed rate alone is too slow to warm it.
         drive(server, {**warm, "name": "jit", "rate": 0}, deadline)

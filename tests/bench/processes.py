@@ -79,11 +79,15 @@ class ProcessTree:
         ticks = sum(stat.reaped_ticks for pid in pids if (stat := _read_stat(pid)))
         return sum(map(_own_cpu_seconds, pids)) + ticks / os.sysconf("SC_CLK_TCK")
 
+    def written_bytes(self) -> int:
+        """What it has caused to be sent to a disk."""
+        return self._sum_of("io", "write_bytes")
+
     def rss_mib(self) -> float:
-        return self._memory_mib("VmRSS")
+        return self._sum_of("status", "VmRSS") / 1024
 
     def peak_rss_mib(self) -> float:
-        return self._memory_mib("VmHWM")
+        return self._sum_of("status", "VmHWM") / 1024
 
     def check_alive(self) -> None:
         for child in self._children:
@@ -131,10 +135,10 @@ class ProcessTree:
             tree.extend(pid for pid, parent in parents.items() if parent == member)
         return tree
 
-    def _memory_mib(self, field: str) -> float:
-        kib = 0
+    def _sum_of(self, file: str, field: str) -> int:
+        total = 0
         for pid in self._pids():
             with contextlib.suppress(OSError):
-                lines = (_PROC / str(pid) / "status").read_text().splitlines()
-                kib += sum(int(line.split()[1]) for line in lines if line.startswith(field))
-        return kib / 1024
+                lines = (_PROC / str(pid) / file).read_text().splitlines()
+                total += sum(int(line.split()[1]) for line in lines if line.startswith(field))
+        return total

@@ -12,7 +12,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from .errors import BenchError
 from .processes import ProcessTree
@@ -24,6 +24,8 @@ TIDINGS = "tidings"
 EMULATOR = "emulator"
 
 INSTALL = "run scripts/compare"
+
+Kind = TypeVar("Kind", bound="Server")
 
 # In turn, so that a server that needs several gets different ones.
 _PORTS = itertools.cycle(random.sample(range(15_000, 25_000), k=10_000))
@@ -54,6 +56,7 @@ class Server(ABC):
         self._environment = environment
         self._data = directory / "data"
         self._data.mkdir()
+        self._dependencies: list[Server] = []
 
     @classmethod
     @abstractmethod
@@ -67,8 +70,20 @@ class Server(ABC):
 
     def start(self, deadline: float) -> None:
         """Returns once the server listens. The deadline is in time.monotonic()'s terms."""
+        for dependency in self._dependencies:
+            dependency.start(deadline)
+            dependency.processes.check_loopback_only()
         self._launch(deadline)
         self._await_port(self.port, deadline)
+
+    def restart_cold(self, deadline: float) -> None:
+        """Kills it, drops its files from the page cache, and starts it again."""
+        self.processes.kill()
+        os.sync()
+        for path in filter(Path.is_file, self._data.rglob("*")):
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        self.start(deadline)
 
     def driver_flags(self) -> Flags:
         """How a driver connects to it."""
@@ -76,15 +91,21 @@ class Server(ABC):
 
     def counters(self) -> dict[str, float]:
         """Running totals. Those that end in _us are of CPU time."""
-        return {"server_us": self.processes.cpu_seconds() * 1e6}
+        totals = {"server_us": self.processes.cpu_seconds() * 1e6}
+        for dependency in self._dependencies:
+            totals |= dependency.counters()
+        return totals
 
     def check(self) -> None:
         """After a load: raises BenchError if the server was not as the measurement needs it."""
-        self.processes.check_alive()
+        for server in (self, *self._dependencies):
+            server.processes.check_alive()
 
     def stop(self) -> None:
         """Kills it, and whatever it depends on."""
         self.processes.kill()
+        for dependency in self._dependencies:
+            dependency.stop()
 
     @classmethod
     def _text_with_version(cls) -> str:
@@ -93,6 +114,14 @@ class Server(ABC):
     @abstractmethod
     def _launch(self, deadline: float) -> None:
         """Spawns the server's processes."""
+
+    def _add_dependency(self, kind: type[Kind]) -> Kind:
+        """A server that starts before this one, and stops after it."""
+        directory = self._directory / kind.__name__.lower()
+        directory.mkdir()
+        dependency = kind(directory, {})
+        self._dependencies.append(dependency)
+        return dependency
 
     def _spawn(self, *argv: object, **environment: str) -> None:
         self.processes.spawn(argv, {**self._environment, **os.environ, **environment})
@@ -133,7 +162,10 @@ class Tidings(Server):
         return find_program("TIDINGSD", BUILD / "bin/tidingsd", "run scripts/build")
 
     def _launch(self, deadline: float) -> None:
-        self._spawn(self.program(), "--data-dir", self._data, "--listen", f"{HOST}:{self.port}")
+        self._spawn_broker("--data-dir", self._data)
+
+    def _spawn_broker(self, *flags: object) -> None:
+        self._spawn(self.program(), *flags, "--listen", f"{HOST}:{self.port}")
 
 
 class SecuredTidings(Tidings):
@@ -209,6 +241,7 @@ class Nats(Server):
         config = self._write(
             "nats.conf",
             f'listen: "{HOST}:{self.port}"',
+            "max_payload: 16MB",
             "max_pending: 512MB",
             f'jetstream {{ store_dir: "{self._data}", max_file_store: 8GB }}',
         )

@@ -21,7 +21,7 @@ class DevTidings(Tidings):
     poll_seconds = 0.001
 
     def _launch(self, deadline: float) -> None:
-        self._spawn(self.program(), "--dev", "--listen", f"{HOST}:{self.port}")
+        self._spawn_broker("--dev")
 
 
 class WatchedEmulator(Emulator):

@@ -43,13 +43,13 @@ class Postgres(Server):
         pg_stat_database will not do: a connection may report to it ten seconds late.
         """
         cpu_us = self.processes.cpu_seconds() * 1e6
-        commits, wal_bytes = self._numbers(
+        commits, wal_bytes = self.numbers(
             "SELECT pg_snapshot_xmax(pg_current_snapshot()), pg_current_wal_insert_lsn() - '0/0'"
         )
         return {"database_us": cpu_us, "commits": commits, "wal_bytes": wal_bytes}
 
     def connections(self) -> int:
-        return self._numbers(
+        return self.numbers(
             "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
         )[0]
 
@@ -67,7 +67,7 @@ class Postgres(Server):
         place = (f"port={self.port}", f"listen_addresses={HOST}", "unix_socket_directories=")
         settings = (f"--{setting}" for setting in (*place, *self.SETTINGS))
         self._spawn(*as_its_user, self.program(), "-D", self._data, *settings)
-        psql = [str(self.program().with_name("psql")), "-XAt", "-vON_ERROR_STOP=1", self.url()]
+        psql = [str(self.program().with_name("psql")), "-XAtq", "-vON_ERROR_STOP=1", self.url()]
         self._await("answer", lambda: self._run(*psql, "-c", "SELECT 1"), deadline)
         self._session = subprocess.Popen(psql, stdin=PIPE, stdout=PIPE, text=True)
 
@@ -81,7 +81,8 @@ class Postgres(Server):
         shutil.chown(self._data, "nobody")
         return ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 
-    def _numbers(self, query: str) -> list[int]:
+    def numbers(self, query: str) -> list[int]:
+        """The one row that a query returns."""
         assert self._session and self._session.stdin and self._session.stdout
         row = ""
         with contextlib.suppress(BrokenPipeError):

@@ -17,8 +17,12 @@
 namespace tidings::bench {
 namespace {
 
-constexpr std::size_t kInitialInputBytes = 1 << 20;
 constexpr std::chrono::milliseconds kForever{-1};
+
+// Each subscription has connections of its own.
+std::size_t InitialInputBytes(const Options& options) {
+  return options.subscriptions <= 100 ? 1 << 20 : 128 << 10;
+}
 
 int Dial(std::uint16_t port) {
   const sockaddr_in address{
@@ -38,7 +42,7 @@ int Dial(std::uint16_t port) {
 }  // namespace
 
 Connection::Connection(const Options& options)
-    : descriptor_(Dial(options.port)), nap_(options.nap_us), input_(kInitialInputBytes) {}
+    : descriptor_(Dial(options.port)), nap_(options.nap_us), input_(InitialInputBytes(options)) {}
 
 Connection::~Connection() { close(descriptor_); }
 

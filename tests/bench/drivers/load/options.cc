@@ -12,11 +12,16 @@ namespace tidings::bench {
 namespace {
 
 void Validate(const Options& options) {
+  if (options.name.empty()) Fail("--name must not be empty");
   if (options.port == 0 || options.port > std::numeric_limits<std::uint16_t>::max()) {
     Fail("--port is required, from 1 to 65535");
   }
-  if (options.payload_bytes < sizeof(PayloadHeader)) {
-    Fail("--size must be at least {}", sizeof(PayloadHeader));
+  if (options.payload_bytes < sizeof PayloadHeader::sequence) {
+    Fail("--size must be at least {}", sizeof PayloadHeader::sequence);
+  }
+  if (options.payload_bytes < sizeof(PayloadHeader) &&
+      (options.open_loop() || options.mixed_sizes)) {
+    Fail("--rate and --mixed need a --size of at least {}", sizeof(PayloadHeader));
   }
   if (std::min({options.batch, options.requests_in_flight, options.count, options.topics,
                 options.subscriptions, options.window, options.ack_batch}) == 0) {
@@ -42,6 +47,9 @@ Options ParseOptions(CommandLine& flags, int argc, char** argv) {
             "both; publish: no consumer; drain: consume the --count messages that publish left");
   flags.Add("--name", options.name, "Topic name and subscription prefix; new for each run");
   flags.Add("--size", options.payload_bytes, "Payload bytes");
+  flags.Add(
+      "--mixed", options.mixed_sizes,
+      "Sizes from about 16 bytes to --size: each is four times the last, and half as frequent");
   flags.Add("--batch", options.batch, "Messages per publish request");
   flags.Add("--inflight", options.requests_in_flight, "Closed loop: publish requests in flight");
   flags.Add("--count", options.count, "Most messages to publish");
@@ -58,6 +66,8 @@ Options ParseOptions(CommandLine& flags, int argc, char** argv) {
   flags.Add("--nap-us", options.nap_us,
             "Socket drivers: pause before waiting for input, so that reads are larger");
   flags.Add("--timeout", options.timeout_seconds, "Fail if the run takes more seconds than this");
+  flags.Add("--await-go", options.awaits_go,
+            "Once set up, print \"ready\" and wait for standard input to end");
   flags.Parse(argc, argv);
 
   if (mode != "both" && mode != "publish" && mode != "drain") {

@@ -15,6 +15,7 @@ struct Options {
   bool consumes = true;
 
   std::uint64_t payload_bytes = 1024;
+  bool mixed_sizes = false;
   std::uint64_t batch = 100;
   std::uint64_t requests_in_flight = 16;
   std::uint64_t count = 2'000'000;
@@ -30,6 +31,7 @@ struct Options {
   std::uint64_t nap_us = 0;
 
   double timeout_seconds = 40;
+  bool awaits_go = false;
 
   bool open_loop() const { return rate > 0; }
   std::uint64_t TopicOf(std::uint64_t sequence) const { return sequence / batch % topics; }

@@ -42,6 +42,11 @@ class Pacer {
   // One thread at a time.
   void Receive(std::string_view payload) {
     run_.Receive(run_.tally(0), payload);
+    Received();
+  }
+
+  // In place of Receive(), from a driver that has tallied the delivery itself.
+  void Received() {
     if (run_.tally(0).received() % kReceivedPerNudge == 0) Nudge();
   }
 
@@ -91,9 +96,10 @@ class Pacer {
 // Parses the common flags, and refuses the loads that a Pacer cannot drive.
 inline Options ParsePacedOptions(CommandLine& flags, int argc, char** argv) {
   Options options = ParseOptions(flags, argc, argv);
-  if (options.open_loop() || options.subscriptions != 1 || !options.publishes ||
+  if (options.open_loop() || options.topics * options.subscriptions != 1 || !options.publishes ||
       !options.consumes) {
-    Fail("this driver publishes and consumes in a closed loop, with one subscription");
+    Fail(
+        "this driver publishes and consumes in a closed loop, with one topic and one subscription");
   }
   return options;
 }

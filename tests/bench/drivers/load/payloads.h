@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -7,19 +9,34 @@
 #include <vector>
 
 #include "tests/bench/drivers/load/clock.h"
+#include "tests/bench/drivers/load/options.h"
 
 namespace tidings::bench {
 
 struct PayloadHeader {
   std::uint64_t sequence;
-  Instant sent_at;
+  Instant sent_at;  // Left out of a payload that is too small for it.
 };
 
-// Makes and checks payloads of one size: a header, then incompressible bytes that depend only on
+// Makes and checks payloads: a header, then incompressible bytes that depend only on
 // the sequence number, so a drain run can check what an earlier publish run wrote. Thread-safe.
 class Payloads {
  public:
-  explicit Payloads(std::size_t payload_bytes);
+  explicit Payloads(const Options& options);
+
+  // Which of the run's sizes a payload has, as an index into the result of ForEachSize().
+  std::size_t SizeIndex(std::uint64_t sequence) const {
+    return std::min<std::size_t>(std::countr_one(sequence), sizes_.size() - 1);
+  }
+  std::size_t SizeOf(std::uint64_t sequence) const { return sizes_[SizeIndex(sequence)]; }
+
+  // Returns encode(size) for each size, so that a driver can make its prefixes beforehand.
+  template <class Encode>
+  std::vector<std::string> ForEachSize(Encode encode) const {
+    std::vector<std::string> encoded(sizes_.size());
+    std::ranges::transform(sizes_, encoded.begin(), encode);
+    return encoded;
+  }
 
   // Writes a payload at `out` and returns its end.
   char* Write(const PayloadHeader& header, char* out) const;
@@ -35,7 +52,9 @@ class Payloads {
   }
 
  private:
-  std::size_t payload_bytes_;
+  std::vector<std::size_t> sizes_;  // Smallest first.
+  std::size_t header_bytes_;
+  std::uint64_t stride_;  // From one body to the next, in the noise.
   std::vector<std::uint64_t> noise_;
 };
 

@@ -15,11 +15,6 @@ double QuantileMs(const std::vector<Clock::duration>& sorted, double quantile) {
 
 }  // namespace
 
-void PrintStart() {
-  fmt::print("\n");
-  std::fflush(stdout);
-}
-
 void Print(Result result) {
   const auto messages = static_cast<double>(result.messages);
   fmt::print(R"({{"published":{},"messages":{},"duplicates":{},"seconds":{:.4f},"msg_s":{:.1f},)"

@@ -17,10 +17,6 @@ struct Result {
   std::vector<Clock::duration> latencies;  // Open loop only.
 };
 
-// Writes an empty line. It tells the harness that the setting up is over, which is then not charged
-// to the messages.
-void PrintStart();
-
 // Writes the line of JSON that the harness reads.
 void Print(Result result);
 

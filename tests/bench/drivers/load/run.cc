@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <thread>
@@ -25,9 +26,17 @@ void TuneProcess() {
   prctl(PR_SET_TIMERSLACK, 1);
 }
 
+// Meanwhile the harness reads the server's counters, which so leave out the setting up.
+void AwaitGo() {
+  std::puts("ready");
+  std::fflush(stdout);
+  while (std::getchar() != EOF) {
+  }
+}
+
 }  // namespace
 
-Run::Run(Options options) : options_(std::move(options)), payloads_(options_.payload_bytes) {
+Run::Run(Options options) : options_(std::move(options)), payloads_(options_) {
   TuneProcess();
   for (std::uint64_t i = 0; i < options_.subscriptions; ++i) tallies_.emplace_back(options_);
   if (!options_.publishes) {
@@ -39,7 +48,7 @@ Run::Run(Options options) : options_(std::move(options)), payloads_(options_.pay
 }
 
 void Run::Start() {
-  PrintStart();
+  if (options_.awaits_go) AwaitGo();
   cpu_at_start_ = ProcessCpuTime();
   started_at_ = Clock::now();
 }

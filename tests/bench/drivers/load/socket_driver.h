@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "tests/bench/drivers/load/pending_acks.h"
 #include "tests/bench/drivers/load/run.h"
 
 namespace tidings::bench {
@@ -20,7 +21,8 @@ class SocketPublisher {
   virtual std::uint64_t AwaitConfirms(std::chrono::milliseconds patience) = 0;
 };
 
-// The consuming half, one for each subscription.
+// The consuming half, one for each subscription. With many topics, it has that subscription of
+// each.
 class SocketConsumer {
  public:
   virtual ~SocketConsumer() = default;
@@ -29,8 +31,11 @@ class SocketConsumer {
   virtual void ConsumeAll() = 0;
 
  protected:
-  // How long to wait for input before looking at pending acks and the run's end.
-  static constexpr std::chrono::milliseconds kPatience{2};
+  // How long to wait for input. With no ack to send it is long, or a thousand waking threads would
+  // take the server's CPU; the end of publishing cuts it short.
+  static std::chrono::milliseconds Patience(const PendingAcks& pending) {
+    return std::chrono::milliseconds(pending.empty() ? 1000 : 2);
+  }
 };
 
 using ConsumerFactory = std::function<std::unique_ptr<SocketConsumer>(std::uint64_t subscription)>;

@@ -36,9 +36,28 @@ Acker::Acker(const Options& options, const Features& features, std::string subsc
       subscription_path_(std::move(subscription_path)),
       channel_(channel),
       schedule_(schedule),
+      most_held_(features.shuffle_acks ? options.window / 2 : 0),
       pending_(options) {}
 
 void Acker::Add(std::string_view ack_id) {
+  if (most_held_ == 0) {
+    Queue(ack_id);
+  } else if (held_.size() < most_held_) {
+    held_.emplace_back(ack_id);
+  } else {
+    std::string& chosen = held_[random_() % held_.size()];
+    Queue(chosen);
+    chosen = ack_id;
+  }
+}
+
+void Acker::StopHolding() {
+  most_held_ = 0;
+  for (const std::string& ack_id : held_) Queue(ack_id);
+  held_.clear();
+}
+
+void Acker::Queue(std::string_view ack_id) {
   const bool starts_batch = pending_.empty();
   pending_.Add();
   if (starts_batch) {

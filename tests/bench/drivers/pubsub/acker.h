@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <deque>
 #include <list>
+#include <random>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tests/bench/drivers/load/options.h"
 #include "tests/bench/drivers/load/pending_acks.h"
@@ -45,10 +47,13 @@ class Acker {
         Channel& channel, AckSchedule& schedule);
 
   void Add(std::string_view ack_id);
+  // With --shuffle-acks, lets go of the ids that are still held.
+  void StopHolding();
 
  private:
   friend class AckSchedule;
 
+  void Queue(std::string_view ack_id);
   void FlushIfDue();
   void Flush();
   void SendNext();
@@ -60,6 +65,9 @@ class Acker {
   const std::string subscription_path_;
   Channel& channel_;
   AckSchedule& schedule_;
+  std::uint64_t most_held_;
+  std::vector<std::string> held_;
+  std::minstd_rand random_;
   PendingAcks pending_;
   std::string request_;
   std::list<grpc::Slice> unsent_;

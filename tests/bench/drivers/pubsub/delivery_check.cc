@@ -7,30 +7,6 @@
 #include "tests/bench/drivers/pubsub/wire.h"
 
 namespace tidings::bench::pubsub {
-namespace {
-
-struct Delivery {
-  std::string_view ack_id;
-  std::string_view data;
-  std::string_view ordering_key;
-  std::uint64_t attribute_count = 0;
-};
-
-Delivery Parse(std::string_view received_message) {
-  Delivery delivery;
-  const auto visit_message_field = [&](int field, std::string_view value) {
-    if (field == PubsubMessage::kData) delivery.data = value;
-    if (field == PubsubMessage::kAttributes) ++delivery.attribute_count;
-    if (field == PubsubMessage::kOrderingKey) delivery.ordering_key = value;
-  };
-  ForEachField(received_message, [&](int field, std::string_view value) {
-    if (field == ReceivedMessage::kAckId) delivery.ack_id = value;
-    if (field == ReceivedMessage::kMessage) ForEachField(value, visit_message_field);
-  });
-  return delivery;
-}
-
-}  // namespace
 
 DeliveryCheck::DeliveryCheck(Run& run, const Features& features, const OrderingKeys& keys,
                              std::uint64_t subscription)
@@ -42,8 +18,23 @@ DeliveryCheck::DeliveryCheck(Run& run, const Features& features, const OrderingK
       order_(keys) {}
 
 std::string_view DeliveryCheck::Receive(std::string_view received_message, std::uint64_t shard) {
-  const Delivery delivery = Parse(received_message);
-  if (delivery.ack_id.empty()) Fail("a delivery has no ack id");
+  std::string_view ack_id;
+  Delivered delivery;
+  const auto visit_message_field = [&](int field, std::string_view value) {
+    if (field == PubsubMessage::kData) delivery.data = value;
+    if (field == PubsubMessage::kAttributes) ++delivery.attribute_count;
+    if (field == PubsubMessage::kOrderingKey) delivery.ordering_key = value;
+  };
+  ForEachField(received_message, [&](int field, std::string_view value) {
+    if (field == ReceivedMessage::kAckId) ack_id = value;
+    if (field == ReceivedMessage::kMessage) ForEachField(value, visit_message_field);
+  });
+  if (ack_id.empty()) Fail("a delivery has no ack id");
+  Receive(delivery, shard);
+  return ack_id;
+}
+
+void DeliveryCheck::Receive(const Delivered& delivery, std::uint64_t shard) {
   if (delivery.attribute_count != attribute_count_) {
     Fail("a delivery has {} attributes, not {}", delivery.attribute_count, attribute_count_);
   }
@@ -52,13 +43,12 @@ std::string_view DeliveryCheck::Receive(std::string_view received_message, std::
       run_.Receive(tally_, records_.PayloadOf(delivery.data, payload_));
   if (!sequence) {
     if (features_.exactly_once) Fail("duplicate delivery on an exactly-once subscription");
-    return delivery.ack_id;
+    return;
   }
   if (features_.sharded() && *sequence % features_.shards != shard) {
     Fail("message {} passed the filter of shard {}", *sequence, shard);
   }
   if (features_.ordered()) order_.Receive(*sequence, delivery.ordering_key);
-  return delivery.ack_id;
 }
 
 }  // namespace tidings::bench::pubsub

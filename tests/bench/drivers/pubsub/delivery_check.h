@@ -11,6 +11,13 @@
 
 namespace tidings::bench::pubsub {
 
+// The parts of a delivery that are checked.
+struct Delivered {
+  std::string_view data;
+  std::string_view ordering_key;
+  std::uint64_t attribute_count = 0;
+};
+
 // Verifies and tallies the deliveries of one subscription, or of all its shards together.
 class DeliveryCheck {
  public:
@@ -19,6 +26,8 @@ class DeliveryCheck {
 
   // Returns the ack id in an encoded ReceivedMessage. Fails the run if anything in it is wrong.
   std::string_view Receive(std::string_view received_message, std::uint64_t shard);
+  // The same, for a delivery that is already decoded.
+  void Receive(const Delivered& delivery, std::uint64_t shard = 0);
 
  private:
   const Run& run_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -22,19 +23,29 @@ struct Features {
   bool dedup = false;
   bool push = false;
   bool rest = false;
+  bool rest_pull = false;
+  bool unary_pull = false;
+  bool shuffle_acks = false;
   std::string records;
   bool validate = false;
+  bool transform = false;
   bool existing = false;
+  bool setup_only = false;
   std::string ca_file;
   std::string key_file;
 
   void AddFlags(CommandLine& flags);
+  // Only those that do not depend on how a driver makes its calls.
+  void AddMessageFlags(CommandLine& flags);
 
   bool ordered() const { return keys > 0; }
   bool sharded() const { return shards > 0; }
   // How many subscriptions share the messages of one --subs.
   std::uint64_t ShardCount() const { return sharded() ? shards : 1; }
+  // Of a delivery.
   std::uint64_t AttributeCount() const;
+  // Those that are the same on every published message.
+  std::map<std::string, std::string> FixedAttributes() const;
 };
 
 inline constexpr std::string_view kFilterAttribute = "kind";

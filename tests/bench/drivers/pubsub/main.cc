@@ -1,6 +1,7 @@
 // The google.pubsub.v1 driver, for Tidings and Google's emulator. It shares no code with Tidings:
 // it uses gRPC's generic stub, on one event-loop thread.
 
+#include <cstdlib>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "tests/bench/drivers/pubsub/push_endpoint.h"
 #include "tests/bench/drivers/pubsub/resources.h"
 #include "tests/bench/drivers/pubsub/rest_publisher.h"
+#include "tests/bench/drivers/pubsub/rest_subscriber.h"
 #include "tests/bench/drivers/pubsub/subscriber.h"
 
 namespace tidings::bench::pubsub {
@@ -27,10 +29,11 @@ namespace {
   if (options.publishes && !features.existing) {
     CreateResources(options, features, push_url, channel, loop);
   }
+  if (features.setup_only) std::_Exit(EXIT_SUCCESS);
   Publisher publisher(run, features, keys, channel, loop);
   Subscriber subscriber(run, features, keys, loop);
   std::optional<RestPublisher> rest_publisher;
-  if (features.rest) rest_publisher.emplace(run);
+  if (features.rest) rest_publisher.emplace(run, features, keys);
   if (options.publishes) subscriber.AwaitStreams();
 
   run.Start();
@@ -38,6 +41,7 @@ namespace {
     std::thread(&Publisher::PublishOnSchedule, &publisher).detach();
   }
   if (rest_publisher) std::thread(&RestPublisher::PublishAll, &*rest_publisher).detach();
+  if (features.rest_pull) PullAllThroughRest(run, features, keys);
   while (true) {
     if (!options.open_loop() && !features.rest) publisher.PublishWhileRoom();
     if (subscriber.Advance() && run.ConfirmedAll()) run.Finish();
@@ -62,13 +66,19 @@ namespace {
     Fail("--push needs one subscription, and a run that both publishes and consumes");
   }
   const bool has_records = !features.records.empty();
-  if (features.rest && (features.ordered() || features.AttributeCount() > 0 || has_records ||
-                        options.open_loop() || !options.publishes)) {
-    Fail("--rest publishes plain payloads in a closed loop: no keys, attributes, records or rate");
+  if (features.rest &&
+      (features.sharded() || features.dedup || options.open_loop() || !options.publishes)) {
+    Fail("--rest publishes in a closed loop, without --shards or --dedup");
   }
-  if (options.topics > 1 && (features.ordered() || features.rest)) {
-    Fail("--keys and --rest take one topic");
+  if (features.rest_pull && (!features.rest || features.push || !options.consumes ||
+                             options.topics * options.subscriptions != 1)) {
+    Fail("--rest-pull needs --rest, and one subscription to pull from");
   }
+  if (features.transform && !features.records.ends_with("json")) {
+    Fail("--transform needs --records in JSON");
+  }
+  if (features.shuffle_acks && features.ordered()) Fail("use --shuffle-acks or --keys, not both");
+  if (options.topics > 1 && features.ordered()) Fail("--keys takes one topic");
   if (features.rest && !features.ca_file.empty()) Fail("--rest has no TLS");
   if (features.push && has_records) Fail("use --push or --records, not both");
   // A key's next messages wait for the acks of its last ones.

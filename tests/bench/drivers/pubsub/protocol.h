@@ -10,6 +10,7 @@ inline constexpr const char* kPublish = "/google.pubsub.v1.Publisher/Publish";
 inline constexpr const char* kCreateSubscription =
     "/google.pubsub.v1.Subscriber/CreateSubscription";
 inline constexpr const char* kStreamingPull = "/google.pubsub.v1.Subscriber/StreamingPull";
+inline constexpr const char* kPull = "/google.pubsub.v1.Subscriber/Pull";
 inline constexpr const char* kAcknowledge = "/google.pubsub.v1.Subscriber/Acknowledge";
 inline constexpr const char* kModifyAckDeadline = "/google.pubsub.v1.Subscriber/ModifyAckDeadline";
 inline constexpr const char* kCreateSchema = "/google.pubsub.v1.SchemaService/CreateSchema";
@@ -23,6 +24,16 @@ struct MapEntry {
 struct Topic {
   static constexpr int kName = 1;
   static constexpr int kSchemaSettings = 6;
+  static constexpr int kMessageTransforms = 13;
+};
+
+struct MessageTransform {
+  static constexpr int kJavascriptUdf = 2;
+};
+
+struct JavaScriptUdf {
+  static constexpr int kFunctionName = 1;
+  static constexpr int kCode = 2;
 };
 
 struct SchemaSettings {
@@ -74,6 +85,15 @@ struct PublishRequest {
 
 struct PublishResponse {
   static constexpr int kMessageIds = 1;
+};
+
+struct PullRequest {
+  static constexpr int kSubscription = 1;
+  static constexpr int kMaxMessages = 3;
+};
+
+struct PullResponse {
+  static constexpr int kReceivedMessages = 1;
 };
 
 struct StreamingPullRequest {

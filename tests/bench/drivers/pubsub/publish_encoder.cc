@@ -21,12 +21,8 @@ PublishEncoder::PublishEncoder(const Run& run, const Features& features)
     AppendBytes(topic_fields_.emplace_back(), PublishRequest::kTopic,
                 TopicPath(run.options(), topic));
   }
-  AppendLength(data_tag_, PubsubMessage::kData, records_.size());
 
-  for (std::uint64_t i = 0; i < features.plain_attributes; ++i) {
-    AddAttribute(fmt::format("attr{}", i), fmt::format("value-1{:09}", i));
-  }
-  if (features.filter) AddAttribute(kFilterAttribute, kFilterValue);
+  for (const auto& [key, value] : features.FixedAttributes()) AddAttribute(key, value);
   if (features.dedup)
     dedup_id_at_ = AddAttribute(kDedupAttribute, std::string(kDedupIdDigits, '0'));
   for (std::uint64_t shard = 0; shard < features.shards; ++shard) {
@@ -36,22 +32,32 @@ PublishEncoder::PublishEncoder(const Run& run, const Features& features)
 }
 
 grpc::Slice PublishEncoder::Encode(const Batch& batch, std::string_view ordering_key) const {
-  // Every message is `prefix`, its payload, then `suffix`.
-  const std::size_t payload_bytes = records_.size();
+  // Every message is the prefix for its size, its data, then `suffix`.
+  const Payloads& payloads = run_.payloads();
   std::string suffix = attributes_;
   if (!ordering_key.empty()) AppendBytes(suffix, PubsubMessage::kOrderingKey, ordering_key);
-  std::string prefix;
-  AppendLength(prefix, PublishRequest::kMessages, data_tag_.size() + payload_bytes + suffix.size());
-  prefix += data_tag_;
+  const std::vector<std::string> prefixes = payloads.ForEachSize([&](std::size_t payload_bytes) {
+    const std::size_t data_bytes = records_.SizeWith(payload_bytes);
+    std::string data_tag;
+    AppendLength(data_tag, PubsubMessage::kData, data_bytes);
+    std::string prefix;
+    AppendLength(prefix, PublishRequest::kMessages, data_tag.size() + data_bytes + suffix.size());
+    return prefix + data_tag;
+  });
 
   const std::string& topic_field = topic_fields_[run_.options().TopicOf(batch.first)];
-  grpc::Slice request(topic_field.size() +
-                      batch.size * (prefix.size() + payload_bytes + suffix.size()));
+  std::size_t request_bytes = topic_field.size() + batch.size * suffix.size();
+  for (std::uint64_t sequence = batch.first; sequence < batch.first + batch.size; ++sequence) {
+    request_bytes += prefixes[payloads.SizeIndex(sequence)].size() +
+                     records_.SizeWith(payloads.SizeOf(sequence));
+  }
+  grpc::Slice request(request_bytes);
   // grpc::Slice offers no mutable access, but nothing else refers to this one yet.
   char* out = reinterpret_cast<char*>(const_cast<std::uint8_t*>(request.begin()));
   out = Copy(topic_field, out);
   for (std::uint64_t i = 0; i < batch.size; ++i) {
-    char* const attributes = records_.Write(run_.payloads(), batch.Header(i), Copy(prefix, out));
+    out = Copy(prefixes[payloads.SizeIndex(batch.first + i)], out);
+    char* const attributes = records_.Write(payloads, batch.Header(i), out);
     out = Copy(suffix, attributes);
     Personalize(batch.first + i, attributes);
   }

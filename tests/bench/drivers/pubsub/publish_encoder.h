@@ -31,7 +31,6 @@ class PublishEncoder {
   const Features& features_;
   const Records records_;
   std::vector<std::string> topic_fields_;
-  std::string data_tag_;
   std::string attributes_;
   std::vector<std::string> shard_values_;
   std::size_t shard_value_at_ = 0;

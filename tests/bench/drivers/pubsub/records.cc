@@ -133,6 +133,9 @@ std::string RecordSchema(RecordFormat format) {
 Records::Records(const Options& options, std::string_view format_name)
     : payload_bytes_(options.payload_bytes), size_(payload_bytes_) {
   if (format_name.empty()) return;
+  if (options.mixed_sizes || payload_bytes_ < sizeof(PayloadHeader)) {
+    Fail("--records needs one --size, of at least {}", sizeof(PayloadHeader));
+  }
   const RecordFormat format = ParseRecordFormat(format_name);
   const std::size_t text_size = (payload_bytes_ + 2) / 3 * 4;
   opening_ = FieldWriter(format).Opening(text_size);

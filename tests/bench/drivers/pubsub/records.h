@@ -26,7 +26,9 @@ class Records {
  public:
   Records(const Options& options, std::string_view format_name);
 
-  std::size_t size() const { return size_; }
+  std::size_t SizeWith(std::size_t payload_bytes) const {
+    return endings_.empty() ? payload_bytes : size_;
+  }
 
   // Writes the data at `out` and returns its end.
   char* Write(const Payloads& payloads, const PayloadHeader& header, char* out) const;

@@ -56,6 +56,18 @@ std::string EncodeSubscription(const Options& options, const Features& features,
   return subscription;
 }
 
+std::string EncodeTransform() {
+  std::string function;
+  AppendBytes(function, JavaScriptUdf::kFunctionName, "label");
+  AppendBytes(function, JavaScriptUdf::kCode, R"(function label(message) {
+    message.attributes = { ...message.attributes, item: JSON.parse(message.data).field6 };
+    return message;
+  })");
+  std::string transform;
+  AppendBytes(transform, MessageTransform::kJavascriptUdf, function);
+  return transform;
+}
+
 void CallPipelined(Channel& channel, EventLoop& loop, const char* method,
                    const std::vector<std::string>& requests) {
   std::uint64_t in_flight = 0;
@@ -109,6 +121,7 @@ void CreateResources(const Options& options, const Features& features, const std
     AppendBytes(topic_settings, Topic::kSchemaSettings,
                 CreateSchema(options, ParseRecordFormat(features.records), channel, loop));
   }
+  if (features.transform) AppendBytes(topic_settings, Topic::kMessageTransforms, EncodeTransform());
   std::vector<std::string> topics;
   std::vector<std::string> subscriptions;
   if (features.dead_letter) {

@@ -10,6 +10,7 @@
 namespace tidings::bench::pubsub {
 
 inline constexpr std::uint64_t kAckDeadlineSeconds = 60;
+inline constexpr std::uint64_t kMessagesPerPull = 1000;
 
 std::string TopicPath(const Options& options, std::uint64_t topic = 0);
 std::string SubscriptionPath(const Options& options, std::uint64_t topic,

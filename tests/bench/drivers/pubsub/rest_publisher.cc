@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tests/bench/drivers/load/fail.h"
+#include "tests/bench/drivers/pubsub/http.h"
 #include "tests/bench/drivers/pubsub/resources.h"
 
 namespace tidings::bench::pubsub {
@@ -19,12 +20,22 @@ constexpr std::size_t kBodyBytesWithHeader = 3 - sizeof(PayloadHeader) % 3;
 
 }  // namespace
 
-RestPublisher::RestPublisher(Run& run) : run_(run) {
-  if (run.options().payload_bytes < sizeof(PayloadHeader) + kBodyBytesWithHeader) {
+RestPublisher::RestPublisher(Run& run, const Features& features, const OrderingKeys& keys)
+    : run_(run),
+      keys_(keys),
+      records_(run.options(), features.records),
+      has_records_(!features.records.empty()) {
+  if (run.payloads().SizeOf(0) < sizeof(PayloadHeader) + kBodyBytesWithHeader) {
     Fail("--rest needs a --size of at least {}", sizeof(PayloadHeader) + kBodyBytesWithHeader);
   }
-  while (connections_.size() < run.options().requests_in_flight)
-    connections_.emplace_back(run.options());
+  for (const auto& [key, value] : features.FixedAttributes()) {
+    attributes_ += fmt::format(R"({}"{}":"{}")", attributes_.empty() ? "" : ",", key, value);
+  }
+  if (!attributes_.empty()) attributes_ = fmt::format(R"(,"attributes":{{{}}})", attributes_);
+  // Keys take turns, so a key then has one request in flight.
+  std::uint64_t in_flight = run.options().requests_in_flight;
+  if (features.ordered()) in_flight = std::min(in_flight, keys.size());
+  while (connections_.size() < in_flight) connections_.emplace_back(run.options());
   const std::string_view noise = run.payloads().noise();
   for (std::size_t skipped = 0; skipped < encoded_noise_.size(); ++skipped) {
     absl::Base64Escape({noise.data() + skipped, noise.size() - skipped},
@@ -56,25 +67,31 @@ void RestPublisher::PublishAll() {
 }
 
 void RestPublisher::Send(const Batch& batch, Connection& connection) {
-  constexpr std::string_view kLengthField = "0000000000\r\n\r\n";
-  request_.clear();
-  request_ += fmt::format(
-      "POST /v1/{}:publish HTTP/1.1\r\nHost: localhost\r\nContent-Type: "
-      "application/json\r\nContent-Length: {}",
-      TopicPath(run_.options()), kLengthField);
-  const std::size_t head_size = request_.size();
-  request_ += R"({"messages":[)";
-  for (std::uint64_t i = 0; i < batch.size; ++i) {
-    request_ += R"({"data":")";
-    AppendPayload(batch.Header(i), request_);
-    request_ += i + 1 < batch.size ? R"("},)" : R"("}]})";
+  std::string ending = '"' + attributes_;
+  if (keys_.size() > 0) {
+    ending += fmt::format(R"(,"orderingKey":"{}")", keys_.NameOf(keys_.KeyOf(batch.first)));
   }
-  fmt::format_to(request_.data() + head_size - kLengthField.size(), "{:010}",
-                 request_.size() - head_size);
+  const Options& options = run_.options();
+  WritePost(TopicPath(options, options.TopicOf(batch.first)) + ":publish", request_, [&] {
+    request_ += R"({"messages":[)";
+    for (std::uint64_t i = 0; i < batch.size; ++i) {
+      request_ += R"({"data":")";
+      has_records_ ? AppendRecord(batch.Header(i), request_)
+                   : AppendPayload(batch.Header(i), request_);
+      request_.append(ending).append(i + 1 < batch.size ? "}," : "}]}");
+    }
+  });
   // The connections share one buffer, which so stays in the cache.
   connection.output().swap(request_);
   connection.Flush();
   connection.output().swap(request_);
+}
+
+void RestPublisher::AppendRecord(const PayloadHeader& header, std::string& out) {
+  record_.resize(records_.SizeWith(run_.options().payload_bytes));
+  records_.Write(run_.payloads(), header, record_.data());
+  absl::Base64Escape(record_, &piece_);
+  out += piece_;
 }
 
 void RestPublisher::AppendPayload(const PayloadHeader& header, std::string& out) {
@@ -95,15 +112,9 @@ void RestPublisher::AppendPayload(const PayloadHeader& header, std::string& out)
 }
 
 void RestPublisher::AwaitConfirm(std::uint64_t messages, Connection& connection) {
-  constexpr std::string_view kLengthHeader = "Content-Length: ";
-  const bool succeeded = connection.ReadLine().starts_with("HTTP/1.1 200");
-  std::uint64_t length = 0;
-  for (std::string_view line; !(line = connection.ReadLine()).empty();) {
-    if (line.starts_with(kLengthHeader)) length = ParseCount(line.substr(kLengthHeader.size()));
-  }
   // Each id is in quotes, as is the name of their list.
-  const std::string_view response = connection.Read(length);
-  if (!succeeded || std::cmp_not_equal(std::ranges::count(response, '"'), 2 * (messages + 1))) {
+  const std::string_view response = ReadSuccess(connection);
+  if (std::cmp_not_equal(std::ranges::count(response, '"'), 2 * (messages + 1))) {
     Fail("a publish of {} messages returned {}", messages, response);
   }
   run_.Confirm(messages);

@@ -6,6 +6,9 @@
 
 #include "tests/bench/drivers/load/connection.h"
 #include "tests/bench/drivers/load/run.h"
+#include "tests/bench/drivers/pubsub/features.h"
+#include "tests/bench/drivers/pubsub/ordering.h"
+#include "tests/bench/drivers/pubsub/records.h"
 
 namespace tidings::bench::pubsub {
 
@@ -13,20 +16,26 @@ namespace tidings::bench::pubsub {
 // connection. Nearly all of its base64 is encoded beforehand, to leave the CPU to the server.
 class RestPublisher {
  public:
-  explicit RestPublisher(Run& run);
+  RestPublisher(Run& run, const Features& features, const OrderingKeys& keys);
 
   // Returns once all is confirmed. Call it on a thread of its own.
   void PublishAll();
 
  private:
   void Send(const Batch& batch, Connection& connection);
+  void AppendRecord(const PayloadHeader& header, std::string& out);
   void AppendPayload(const PayloadHeader& header, std::string& out);
   void AwaitConfirm(std::uint64_t messages, Connection& connection);
 
   Run& run_;
+  const OrderingKeys& keys_;
+  const Records records_;
+  const bool has_records_;
+  std::string attributes_;  // As a member of a JSON object, after a comma.
   std::deque<Connection> connections_;
   std::array<std::string, 3> encoded_noise_;  // From its first, second and third byte on.
   std::string request_;
+  std::string record_;
   std::string piece_;
 };
 

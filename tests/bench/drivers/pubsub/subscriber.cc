@@ -20,7 +20,7 @@ Subscriber::Subscriber(Run& run, const Features& features, const OrderingKeys& k
                        EventLoop& loop)
     : run_(run), features_(features), loop_(loop) {
   const Options& options = run.options();
-  if (!options.consumes || features.push) return;
+  if (!options.consumes || features.push || features.rest_pull) return;
   while (channels_.size() < features.connections) channels_.emplace_back(options, features, loop);
   for (std::uint64_t subscription = 0; subscription < options.subscriptions; ++subscription) {
     DeliveryCheck& check = checks_.emplace_back(run, features, keys, subscription);
@@ -44,19 +44,39 @@ void Subscriber::AwaitStreams() {
 bool Subscriber::Advance() {
   if (!run_.options().consumes) return true;
   const bool received_all = run_.EveryoneReceivedAll();
+  if (received_all && features_.shuffle_acks) {
+    for (Acker& acker : ackers_) acker.StopHolding();
+  }
   ack_schedule_.Advance(received_all);
   return received_all && ack_schedule_.idle();
 }
 
 void Subscriber::OpenStream(const std::string& subscription_path, DeliveryCheck& check,
                             std::uint64_t shard) {
-  Channel& channel = channels_[streams_.size() % channels_.size()];
+  Channel& channel = channels_[ackers_.size() % channels_.size()];
   Acker& acker =
       ackers_.emplace_back(run_.options(), features_, subscription_path, channel, ack_schedule_);
-  streams_.emplace_back(channel, loop_, FirstRequest(subscription_path),
-                        [&acker, &check, shard](std::string_view message) {
-                          acker.Add(check.Receive(message, shard));
-                        });
+  const PullStream::OnMessage on_message = [&acker, &check, shard](std::string_view message) {
+    acker.Add(check.Receive(message, shard));
+  };
+  if (features_.unary_pull) {
+    std::string request;
+    AppendBytes(request, PullRequest::kSubscription, subscription_path);
+    AppendInteger(request, PullRequest::kMaxMessages, kMessagesPerPull);
+    KeepPulling(channel, grpc::Slice(request), on_message);
+  } else {
+    streams_.emplace_back(channel, loop_, FirstRequest(subscription_path), on_message);
+  }
+}
+
+void Subscriber::KeepPulling(Channel& channel, const grpc::Slice& request,
+                             const PullStream::OnMessage& on_message) {
+  channel.Call(method::kPull, request, [=, this, &channel](grpc::ByteBuffer& response) {
+    KeepPulling(channel, request, on_message);
+    ForEachField(loop_.Flatten(response), [&](int field, std::string_view message) {
+      if (field == PullResponse::kReceivedMessages) on_message(message);
+    });
+  });
 }
 
 std::string Subscriber::FirstRequest(const std::string& subscription_path) const {

@@ -17,7 +17,7 @@ namespace tidings::bench::pubsub {
 // Receives, verifies and acks the messages of all the run's subscriptions. It lives on the loop.
 class Subscriber {
  public:
-  // Starts opening the streams, unless the run only publishes or is pushed to.
+  // Starts opening the streams, unless the run only publishes or receives over HTTP.
   Subscriber(Run& run, const Features& features, const OrderingKeys& keys, EventLoop& loop);
 
   // Runs the loop until the server has had time to attach every stream.
@@ -28,6 +28,8 @@ class Subscriber {
 
  private:
   void OpenStream(const std::string& subscription_path, DeliveryCheck& check, std::uint64_t shard);
+  void KeepPulling(Channel& channel, const grpc::Slice& request,
+                   const PullStream::OnMessage& on_message);
   std::string FirstRequest(const std::string& subscription_path) const;
 
   const Run& run_;

@@ -1,11 +1,12 @@
 #include "tests/bench/drivers/rabbit/frames.h"
 
+#include <algorithm>
+
 #include "tests/bench/drivers/load/fail.h"
 
 namespace tidings::bench::rabbit {
 namespace {
 
-constexpr std::string_view kConsumerTag = "c";
 constexpr std::size_t kFrameHeadBytes = 7;
 
 // Builds big-endian fields. The methods have the names of the specification's types.
@@ -70,19 +71,35 @@ std::string PublishPrefix(std::string_view exchange, std::string_view routing_ke
   header.Short(AMQP_BASIC_CLASS).Short(/*weight*/ 0).LongLong(payload_bytes);
   header.Short(AMQP_BASIC_DELIVERY_MODE_FLAG).Octet(AMQP_DELIVERY_PERSISTENT);
   return WholeFrame(AMQP_FRAME_METHOD, method) + WholeFrame(AMQP_FRAME_HEADER, header) +
-         FrameHead(AMQP_FRAME_BODY, payload_bytes);
+         FrameHead(AMQP_FRAME_BODY, std::min(payload_bytes, kMaxBodyBytes));
 }
 
-std::string ConsumeFrame(std::string_view queue) {
+void FinishPayload(std::string& out, std::size_t start) {
+  if (out.size() - start > kMaxBodyBytes) {
+    thread_local std::string rest;
+    rest.assign(out, start + kMaxBodyBytes);
+    out.resize(start + kMaxBodyBytes);
+    for (std::size_t offset = 0; offset < rest.size(); offset += kMaxBodyBytes) {
+      const std::string_view body = std::string_view(rest).substr(offset, kMaxBodyBytes);
+      out.append(1, kFrameEnd).append(FrameHead(AMQP_FRAME_BODY, body.size())).append(body);
+    }
+  }
+  out += kFrameEnd;
+}
+
+std::string ConsumeFrame(std::string_view queue, std::uint64_t consumer) {
   Fields method;
   method.Long(AMQP_BASIC_CONSUME_METHOD).Short(/*reserved*/ 0);
-  method.ShortString(queue).ShortString(kConsumerTag).Octet(/*flags*/ 0).Long(/*arguments*/ 0);
+  method.ShortString(queue)
+      .ShortString(std::to_string(consumer))
+      .Octet(/*flags*/ 0)
+      .Long(/*arguments*/ 0);
   return WholeFrame(AMQP_FRAME_METHOD, method);
 }
 
-std::string CancelFrame() {
+std::string CancelFrame(std::uint64_t consumer) {
   Fields method;
-  method.Long(AMQP_BASIC_CANCEL_METHOD).ShortString(kConsumerTag).Octet(/*no-wait*/ 0);
+  method.Long(AMQP_BASIC_CANCEL_METHOD).ShortString(std::to_string(consumer)).Octet(/*no-wait*/ 0);
   return WholeFrame(AMQP_FRAME_METHOD, method);
 }
 
@@ -111,6 +128,12 @@ Confirm ParseConfirm(const Frame& frame) {
   std::string_view fields = frame.body;
   return {.tag = Take<std::uint64_t>(fields),
           .covers_earlier = (Take<std::uint8_t>(fields) & 1) != 0};
+}
+
+std::uint64_t ParsePayloadSize(const Frame& frame) {
+  std::string_view fields = frame.body;
+  Take<std::uint32_t>(fields);  // The class and the weight.
+  return Take<std::uint64_t>(fields);
 }
 
 std::uint64_t ParseDeliveryTag(const Frame& frame) {

@@ -16,15 +16,18 @@ namespace tidings::bench::rabbit {
 
 inline constexpr amqp_channel_t kChannel = 1;
 inline constexpr int kMaxFrameBytes = 131'072;
-inline constexpr std::size_t kMaxPayloadBytes = kMaxFrameBytes - 8;
+inline constexpr std::size_t kMaxBodyBytes = kMaxFrameBytes - 8;
 inline constexpr char kFrameEnd = static_cast<char>(AMQP_FRAME_END);
 
-// All of a persistent message that precedes its payload. kFrameEnd follows the payload.
+// All of a persistent message that precedes its payload.
 std::string PublishPrefix(std::string_view exchange, std::string_view routing_key,
                           std::size_t payload_bytes);
-// Starts the connection's one consumer, with manual acks.
-std::string ConsumeFrame(std::string_view queue);
-std::string CancelFrame();
+// Ends a message whose payload is all of `out` from `start` on: breaks it into frames if need be.
+void FinishPayload(std::string& out, std::size_t start);
+
+// Starts a consumer, with manual acks.
+std::string ConsumeFrame(std::string_view queue, std::uint64_t consumer);
+std::string CancelFrame(std::uint64_t consumer);
 std::string AckUpToFrame(std::uint64_t delivery_tag);
 
 struct Frame {
@@ -43,6 +46,8 @@ struct Confirm {
 
 // Requires a basic.ack.
 Confirm ParseConfirm(const Frame& frame);
+// Requires a content header.
+std::uint64_t ParsePayloadSize(const Frame& frame);
 // Requires a basic.deliver.
 std::uint64_t ParseDeliveryTag(const Frame& frame);
 

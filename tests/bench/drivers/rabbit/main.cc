@@ -14,39 +14,40 @@
 namespace tidings::bench::rabbit {
 namespace {
 
-std::string MessagePrefix(const Options& options) {
-  if (options.payload_bytes > kMaxPayloadBytes) {
-    Fail("--size must fit one AMQP frame: use at most {}", kMaxPayloadBytes);
-  }
+std::string MessagePrefix(const Options& options, std::uint64_t topic, std::size_t size) {
   // The default exchange is the cheapest route to a lone queue.
-  if (options.subscriptions == 1) {
-    return PublishPrefix("", options.SubscriptionName(0), options.payload_bytes);
-  }
-  return PublishPrefix(options.name, "", options.payload_bytes);
+  if (options.subscriptions == 1)
+    return PublishPrefix("", options.SubscriptionName(0, topic), size);
+  return PublishPrefix(options.TopicName(topic), "", size);
 }
 
 class Publisher final : public SocketPublisher {
  public:
   explicit Publisher(const Run& run)
-      : payloads_(run.payloads()),
-        prefix_(MessagePrefix(run.options())),
-        client_(run.options()),
-        confirmed_tags_(run.options().count + 1) {
-    const Options& options = run.options();
-    if (!options.publishes) return;
-    client_.DeclareFanoutExchange(options.name);
-    for (std::uint64_t i = 0; i < options.subscriptions; ++i) {
-      client_.DeclareQuorumQueue(options.SubscriptionName(i), options.name);
+      : options_(run.options()),
+        payloads_(run.payloads()),
+        client_(options_),
+        confirmed_tags_(options_.count + 1) {
+    if (!options_.publishes) return;
+    for (std::uint64_t topic = 0; topic < options_.topics; ++topic) {
+      client_.DeclareFanoutExchange(options_.TopicName(topic));
+      for (std::uint64_t i = 0; i < options_.subscriptions; ++i) {
+        client_.DeclareQuorumQueue(options_.SubscriptionName(i, topic), options_.TopicName(topic));
+      }
+      prefixes_.push_back(payloads_.ForEachSize(
+          [&](std::size_t size) { return MessagePrefix(options_, topic, size); }));
     }
     client_.EnableConfirms();
   }
 
   void Queue(const Batch& batch) override {
     std::string& out = client_.output();
+    const std::vector<std::string>& prefixes = prefixes_[options_.TopicOf(batch.first)];
     for (std::uint64_t i = 0; i < batch.size; ++i) {
-      out += prefix_;
+      out += prefixes[payloads_.SizeIndex(batch.first + i)];
+      const std::size_t start = out.size();
       payloads_.Append(batch.Header(i), out);
-      out += kFrameEnd;
+      FinishPayload(out, start);
     }
   }
 
@@ -75,8 +76,9 @@ class Publisher final : public SocketPublisher {
     return news;
   }
 
+  const Options& options_;
   const Payloads& payloads_;
-  const std::string prefix_;
+  std::vector<std::vector<std::string>> prefixes_;  // By topic, then size.
   Client client_;
   std::vector<bool> confirmed_tags_;
   std::uint64_t first_uncovered_tag_ = 1;
@@ -90,25 +92,32 @@ class Consumer final : public SocketConsumer {
         client_(run.options()),
         pending_(run.options()) {
     client_.SetPrefetch(run.options().window);
-    client_.Call(ConsumeFrame(run.options().SubscriptionName(subscription)),
-                 AMQP_BASIC_CONSUME_OK_METHOD);
+    for (std::uint64_t topic = 0; topic < run.options().topics; ++topic) {
+      client_.Call(ConsumeFrame(run.options().SubscriptionName(subscription, topic), topic),
+                   AMQP_BASIC_CONSUME_OK_METHOD);
+    }
   }
 
   void ConsumeAll() override {
     while (!run_.ReceivedAll(tally_)) {
-      if (client_.AwaitInput(kPatience)) Receive(ReadFrame(client_));
+      if (client_.AwaitInput(Patience(pending_))) Receive(ReadFrame(client_));
       if (pending_.full() || (!client_.HasBufferedInput() && pending_.Overdue())) SendAck();
     }
     if (!pending_.empty()) SendAck();
     // Acks get no answer, but the answer to this follows them.
-    client_.Call(CancelFrame(), AMQP_BASIC_CANCEL_OK_METHOD);
+    client_.Call(CancelFrame(0), AMQP_BASIC_CANCEL_OK_METHOD);
   }
 
  private:
   void Receive(const Frame& frame) {
     if (frame.method == AMQP_BASIC_DELIVER_METHOD) announced_tag_ = ParseDeliveryTag(frame);
+    if (frame.type == AMQP_FRAME_HEADER) announced_size_ = ParsePayloadSize(frame);
     if (frame.type != AMQP_FRAME_BODY) return;
-    run_.Receive(tally_, frame.body);
+    const std::string_view payload =
+        frame.body.size() == announced_size_ ? frame.body : pieces_.append(frame.body);
+    if (payload.size() < announced_size_) return;
+    run_.Receive(tally_, payload);
+    pieces_.clear();
     received_tag_ = announced_tag_;
     pending_.Add();
   }
@@ -123,6 +132,8 @@ class Consumer final : public SocketConsumer {
   Client client_;
   PendingAcks pending_;
   std::uint64_t announced_tag_ = 0;  // Its payload may be yet to come.
+  std::uint64_t announced_size_ = 0;
+  std::string pieces_;  // Of a payload in several frames.
   std::uint64_t received_tag_ = 0;
 };
 

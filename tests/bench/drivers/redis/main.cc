@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/bench/drivers/load/fail.h"
@@ -27,11 +28,20 @@ struct Tuning {
 
 void CreateGroups(const Options& options) {
   Client client(options);
-  for (std::uint64_t i = 0; i < options.subscriptions; ++i) {
-    client.Send(
-        Command({"XGROUP", "CREATE", options.name, options.SubscriptionName(i), "0", "MKSTREAM"}));
-    client.ReadStatus();
+  for (std::uint64_t topic = 0; topic < options.topics; ++topic) {
+    for (std::uint64_t i = 0; i < options.subscriptions; ++i) {
+      client.Send(Command({"XGROUP", "CREATE", options.TopicName(topic),
+                           options.SubscriptionName(i), "0", "MKSTREAM"}));
+      client.ReadStatus();
+    }
   }
+}
+
+// How many entries a stream must keep. Publishing is at most max_lag ahead of delivery, and acks
+// trail by under two windows. Many streams share that lag about evenly, as each read covers all.
+std::uint64_t EntriesToKeep(const Options& options) {
+  const std::uint64_t in_all = options.max_lag + 2 * options.window;
+  return std::min(in_all, 4 * (in_all / options.topics + options.batch));
 }
 
 // The server reads little from each client between syncs. So requests go round several
@@ -43,12 +53,16 @@ class Publisher final : public SocketPublisher {
         payloads_(run.payloads()),
         trims_(tuning.trim && options_.consumes && !options_.open_loop()),
         batch_prefix_(tuning.transactions ? Command({"MULTI"}) : ""),
-        batch_suffix_(tuning.transactions ? Command({"EXEC"}) : ""),
-        message_prefix_(fmt::format("{}${}\r\n", Command({"XADD", options_.name, "*", "d"}, 1),
-                                    options_.payload_bytes)),
-        // Publishing is at most max_lag ahead of delivery, and acks trail by under two windows.
-        trim_(Command({"XTRIM", options_.name, "MAXLEN", "~",
-                       fmt::to_string(options_.max_lag + 2 * options_.window)})) {
+        batch_suffix_(tuning.transactions ? Command({"EXEC"}) : "") {
+    for (std::uint64_t topic = 0; topic < options_.topics; ++topic) {
+      const std::string name = options_.TopicName(topic);
+      streams_.push_back(
+          {.prefixes = payloads_.ForEachSize([&](std::size_t size) {
+             return fmt::format("{}${}\r\n", Command({"XADD", name, "*", "d"}, 1), size);
+           }),
+           .trim =
+               Command({"XTRIM", name, "MAXLEN", "~", fmt::to_string(EntriesToKeep(options_))})});
+    }
     while (clients_.size() < std::max<std::uint64_t>(tuning.connections, 1)) {
       polls_.push_back({.fd = clients_.emplace_back(options_).descriptor(), .events = POLLIN});
     }
@@ -56,18 +70,19 @@ class Publisher final : public SocketPublisher {
 
   void Queue(const Batch& batch) override {
     std::string& out = clients_[batches_++ % clients_.size()].output();
+    Stream& stream = streams_[options_.TopicOf(batch.first)];
     out += batch_prefix_;
     for (std::uint64_t i = 0; i < batch.size; ++i) {
-      out += message_prefix_;
+      out += stream.prefixes[payloads_.SizeIndex(batch.first + i)];
       payloads_.Append(batch.Header(i), out);
       out += kLineEnd;
     }
     out += batch_suffix_;
 
-    untrimmed_ += batch.size;
-    if (trims_ && untrimmed_ >= options_.max_lag / kTrimsPerLag) {
-      out += trim_;
-      untrimmed_ = 0;
+    stream.untrimmed += batch.size;
+    if (trims_ && stream.untrimmed >= options_.max_lag / kTrimsPerLag) {
+      out += stream.trim;
+      stream.untrimmed = 0;
     }
   }
 
@@ -85,6 +100,12 @@ class Publisher final : public SocketPublisher {
   }
 
  private:
+  struct Stream {
+    std::vector<std::string> prefixes;  // By size.
+    std::string trim;
+    std::uint64_t untrimmed = 0;
+  };
+
   static constexpr std::uint64_t kTrimsPerLag = 16;
 
   // Reads the replies that have arrived. Only XADD's are bulk strings.
@@ -107,12 +128,10 @@ class Publisher final : public SocketPublisher {
   const bool trims_;
   const std::string batch_prefix_;
   const std::string batch_suffix_;
-  const std::string message_prefix_;
-  const std::string trim_;
+  std::vector<Stream> streams_;
   std::deque<Client> clients_;
   std::vector<pollfd> polls_;
   std::uint64_t batches_ = 0;
-  std::uint64_t untrimmed_ = 0;
 };
 
 class Consumer final : public SocketConsumer {
@@ -127,14 +146,17 @@ class Consumer final : public SocketConsumer {
         pending_(options_) {}
 
   void ConsumeAll() override {
-    const std::string read_group =
-        Command({"XREADGROUP", "GROUP", group_, "c", "COUNT", fmt::to_string(options_.window / 2),
-                 "BLOCK", "10", "STREAMS", options_.name, ">"});
+    const std::string read_group = ReadCommand();
     reader_.Send(read_group);
     while (!run_.ReceivedAll(tally_)) {
-      if (!reader_.AwaitInput(kPatience)) continue;
+      if (!reader_.AwaitInput(Patience(pending_))) {
+        if (pending_.Overdue()) SendAcks();
+        continue;
+      }
       reader_.Send(read_group);  // The next read is on its way while this reply is parsed.
-      ReceiveEntries();
+      for (std::uint64_t streams = reader_.ReadArraySize(); streams > 0; --streams) {
+        ReceiveEntries();
+      }
       if (pending_.Overdue()) SendAcks();
       while (unanswered_acks_ > options_.window ||
              (unanswered_acks_ > 0 && acker_.AwaitInput(0ms))) {
@@ -146,28 +168,47 @@ class Consumer final : public SocketConsumer {
   }
 
  private:
-  // The reply is null, or [[stream, [[id, [field, payload]], ...]]].
+  std::string ReadCommand() const {
+    std::string command =
+        Command({"XREADGROUP", "GROUP", group_, "c", "COUNT", fmt::to_string(options_.window / 2),
+                 "BLOCK", fmt::to_string(10 * options_.subscriptions), "STREAMS"},
+                2 * options_.topics);
+    for (std::uint64_t i = 0; i < 2 * options_.topics; ++i) {
+      AppendBulkString(command, i < options_.topics ? options_.TopicName(i) : ">");
+    }
+    return command;
+  }
+
+  // Reads [stream, [[id, [field, payload]], ...]].
   void ReceiveEntries() {
-    if (reader_.ReadArraySize() == 0) return;
     reader_.ReadArraySize();
-    reader_.ReadBulkString();
+    if (const std::string_view stream = reader_.ReadBulkString(); stream != stream_) {
+      QueueAck();
+      stream_ = stream;
+    }
     for (std::uint64_t entries = reader_.ReadArraySize(); entries > 0; --entries) {
       reader_.ReadArraySize();
       AppendBulkString(ids_, reader_.ReadBulkString());
       reader_.ReadArraySize();
       reader_.ReadBulkString();
       run_.Receive(tally_, reader_.ReadBulkString());
+      ++id_count_;
       pending_.Add();
       if (pending_.full()) SendAcks();
     }
   }
 
-  void SendAcks() {
-    const std::uint64_t acks = pending_.Clear();
-    acker_.output() += Command({"XACK", options_.name, group_}, acks);
-    acker_.Send(ids_);
+  void QueueAck() {
+    if (id_count_ == 0) return;
+    acker_.output() += Command({"XACK", stream_, group_}, std::exchange(id_count_, 0));
+    acker_.output() += ids_;
     ids_.clear();
-    unanswered_acks_ += acks;
+  }
+
+  void SendAcks() {
+    QueueAck();
+    acker_.Flush();
+    unanswered_acks_ += pending_.Clear();
   }
 
   const Run& run_;
@@ -177,7 +218,9 @@ class Consumer final : public SocketConsumer {
   Client reader_;
   Client acker_;
   PendingAcks pending_;
+  std::string stream_;  // The one that ids_ are of.
   std::string ids_;
+  std::uint64_t id_count_ = 0;
   std::uint64_t unanswered_acks_ = 0;
 };
 
