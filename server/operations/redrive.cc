@@ -46,16 +46,17 @@ class Redriver : public std::enable_shared_from_this<Redriver> {
     if (name.empty()) return FailedPrecondition("it is no dead letter");
     TIDINGS_RETURN_IF_ERROR(rights_.RequireOnTopicOf(Permission::kTopicsPublish, name));
     TIDINGS_ASSIGN_OR_RETURN(RecordPtr source, broker_.FindSubscription(name));
-    // Resources and messages take their ids from one rising series.
+    if (source->resource.subscription().dead_letter_policy().dead_letter_topic() !=
+        dead_letter_topic_) {
+      return FailedPrecondition("the dead-letter topic of {} is not {}", Quoted(name),
+                                Quoted(dead_letter_topic_));
+    }
+    // A subscription and the messages of its dead-letter topic take their ids from one rising
+    // series.
     if (source->resource.id() > letter)
       return FailedPrecondition("{} is a newer subscription than the one that gave it up",
                                 Quoted(name));
-    if (source->resource.subscription().dead_letter_policy().dead_letter_topic() ==
-        dead_letter_topic_) {
-      return source;
-    }
-    return FailedPrecondition("the dead-letter topic of {} is not {}", Quoted(name),
-                              Quoted(dead_letter_topic_));
+    return source;
   }
 
   void Sort(const Batch& batch, Sequence sequence) {
