@@ -40,14 +40,13 @@ absl::Status RunMigrate(const Settings& settings, const Arguments& arguments) {
   TIDINGS_ASSIGN_OR_RETURN(const CopySummary copied, Migrate(source, target));
   fmt::print(
       "Copied and verified: topics {}, subscriptions {}, other resources {}, batches of messages "
-      "{}; {} in all.\nServe {} with {}, and the same keyring and admin-key.\n{} is as it was. "
-      "Never serve both: they would deliver the same messages.\n",
+      "{}; {} in all.\nServe {} with {}, and the same keyring and admin-key.\nThe source is as it "
+      "was. Never serve both: they would deliver the same messages.\n",
       copied.topics, copied.subscriptions, copied.other_resources, copied.batches,
       ByteSizeText(copied.bytes), target.Describe(),
       target.is_directory()     ? "--data-dir"
       : target.blob_url.empty() ? "--store"
-                                : "--store and --blob-store",
-      source.Describe());
+                                : "--store and --blob-store");
   return absl::OkStatus();
 }
 

@@ -70,8 +70,9 @@ absl::Status SetLease(const std::string& value, Settings& settings) {
 
 template <std::string Settings::* Url, absl::Status (*Check)(const std::string&)>
 absl::Status SetUrl(const std::string& value, Settings& settings) {
-  settings.*Url = value;
-  return value.empty() ? absl::OkStatus() : Check(value);
+  // A Kubernetes Secret that is made from a file keeps its line end.
+  settings.*Url = std::string(absl::StripAsciiWhitespace(value));
+  return value.empty() ? absl::OkStatus() : Check(settings.*Url);
 }
 
 template <bool Settings::* Switch>

@@ -113,6 +113,7 @@ TEST_CASE_METHOD(SettingSources, "A store makes the broker one of a cluster") {
   CHECK_FALSE(RequireOk(Read({})).is_clustered());
   const Settings usual = RequireOk(Read({"--store", kStore}));
   CHECK(usual.is_clustered());
+  CHECK(RequireOk(Read({"--store", usual.store + "\r\n"})).store == kStore);
   CHECK(usual.peer_host.empty());
   CHECK(usual.lease == std::chrono::seconds(3));
 
