@@ -8,7 +8,7 @@
 namespace tidings::pgstore {
 namespace {
 
-constexpr std::chrono::seconds kRestAfterFailedUpload{15};
+constexpr std::chrono::seconds kRestAfterFailedUpload{3};
 
 // The requests that have queued up behind one that timed out fail in this time.
 constexpr std::chrono::milliseconds kRestAfterTimeout{250};
@@ -58,16 +58,17 @@ absl::StatusOr<std::unique_ptr<Bucket>> Bucket::Open(Database& database,
                               recorded.Text(0, 0));
   }
   if (!url) return nullptr;
-  if (!is_known) TIDINGS_RETURN_IF_ERROR(link.Call(kSetBucket, {url->name}).status());
   auto bucket = std::make_unique<Bucket>(database, *std::move(url));
   const absl::Status tried = bucket->Try();
-  if (tried.ok()) return bucket;
-  // A cluster serves through an outage of a bucket that has worked, so a broker may start in one.
-  if (is_known && absl::IsUnavailable(tried)) {
-    spdlog::warn("Starting while {} is out of service: {}", bucket->url_.name, MessageOf(tried));
+  if (tried.ok()) {
+    if (!is_known) TIDINGS_RETURN_IF_ERROR(link.Call(kSetBucket, {bucket->url_.name}).status());
     return bucket;
   }
-  if (!is_known) link.Call(kSetBucket, {std::string(recorded.Text(0, 0))}).IgnoreError();
+  // A cluster serves through an outage of a bucket that has worked, so a broker may start in one.
+  if (is_known && absl::IsUnavailable(tried)) {
+    bucket->PauseUploads(tried);
+    return bucket;
+  }
   return FailedPrecondition(
       "cannot keep objects in {}: {}; the bucket must exist, and the key must be allowed to put, "
       "get and delete objects",
@@ -97,12 +98,22 @@ absl::StatusOr<std::int64_t> Bucket::Upload(Link& link, std::string_view body) {
           ? FailedPrecondition("another broker has given the cluster another --blob-store")
           : Send([&](net::S3Client& client) { return client.PutOnce(KeyOf(object), body); });
   if (status.ok()) return object.number;
-  if (takes_uploads()) {
-    spdlog::warn("New messages stay in PostgreSQL for now, as {} took no upload: {}", url_.name,
-                 MessageOf(status));
-  }
-  no_uploads_until_ = SteadyNow() + kRestAfterFailedUpload;
+  PauseUploads(status);
   return status;
+}
+
+void Bucket::PauseUploads(const absl::Status& cause) {
+  no_uploads_until_ = SteadyNow() + kRestAfterFailedUpload;
+  if (!takes_uploads_.exchange(false)) return;
+  spdlog::warn("New messages stay in PostgreSQL until {} takes uploads: {}", url_.name,
+               MessageOf(cause));
+}
+
+void Bucket::ResumeUploadsIfAble() {
+  if (takes_uploads_ || SteadyNow() < no_uploads_until_.load()) return;
+  if (const absl::Status tried = Try(); !tried.ok()) return PauseUploads(tried);
+  takes_uploads_ = true;
+  spdlog::info("{} takes uploads again", url_.name);
 }
 
 absl::StatusOr<std::vector<Bytes>> Bucket::Read(std::span<const Extent> extents) {
@@ -135,8 +146,6 @@ absl::StatusOr<std::vector<Bytes>> Bucket::Read(std::span<const Extent> extents)
 absl::Status Bucket::Delete(ObjectId object) {
   return Send([&](net::S3Client& client) { return client.Delete(KeyOf(object)); });
 }
-
-bool Bucket::takes_uploads() const { return SteadyNow() >= no_uploads_until_.load(); }
 
 std::string Bucket::KeyOf(ObjectId object) const {
   return fmt::format("{}{}/{:016x}-{}", url_.prefix, database_.id(), object.writer, object.number);

@@ -54,13 +54,16 @@ class Bucket {
 
   absl::Status Delete(ObjectId object);
 
-  // False for a while after a failed upload.
-  bool takes_uploads() const;
+  // After a failed upload this is false, so that no commit waits to find out whether the bucket is
+  // back, until ResumeUploadsIfAble() has.
+  bool takes_uploads() const { return takes_uploads_; }
+  void ResumeUploadsIfAble();
 
   const BlobUrl& url() const { return url_; }
 
  private:
   absl::Status Try();
+  void PauseUploads(const absl::Status& cause);
   std::string KeyOf(ObjectId object) const;
 
   template <typename Request>
@@ -68,6 +71,7 @@ class Bucket {
 
   Database& database_;
   const BlobUrl url_;
+  std::atomic<bool> takes_uploads_ = true;
   std::atomic<Instant> no_uploads_until_;
   std::atomic<Instant> no_requests_until_;
   std::mutex mutex_;

@@ -24,7 +24,7 @@ constexpr std::chrono::minutes kLongestStatement{30};
 // is held to indexes, as tables go from empty to huge and back faster than their statistics.
 constexpr std::string_view kSessionSetup = R"sql(
 SET search_path = "{}"; SET statement_timeout = 0; SET lock_timeout = '5s';
-SET idle_in_transaction_session_timeout = '30s'; SET idle_session_timeout = 0;
+SET idle_in_transaction_session_timeout = '30s';
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
 SET default_transaction_isolation = 'read committed'; SET client_min_messages = 'warning';
 SET standard_conforming_strings = on; SET array_nulls = on; SET work_mem = '32MB'; SET jit = off;
@@ -69,6 +69,12 @@ Database::Database(DatabaseUrl url) : url_(std::move(url)), writer_(DrawWriter()
 absl::Status Database::Start() {
   TIDINGS_ASSIGN_OR_RETURN(const Session session, OpenSession());
   Connection& connection = *session.connection;
+  TIDINGS_ASSIGN_OR_RETURN(const Session other, OpenSession());
+  if (other.backend == session.backend) {
+    return FailedPrecondition(
+        "it gives one session to several connections; connect to PostgreSQL itself, or set the "
+        "pooler to session mode");
+  }
   TIDINGS_RETURN_IF_ERROR(Migrate(connection, url_.schema));
   TIDINGS_ASSIGN_OR_RETURN(const Rows format,
                            connection.Run("SELECT max(version) FROM tidings_format"));

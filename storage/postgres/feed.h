@@ -31,6 +31,9 @@ class Feed {
   // Catches up, and then answers with the first error.
   void AnswerAfterCatchUp(absl::Status outcome, Callback<absl::Status> done);
 
+  // Answers those that are waiting.
+  void Stop() { loop_.Stop(); }
+
  private:
   // A server that has lost changes may give a version out again, for another value.
   struct KnownEntry {

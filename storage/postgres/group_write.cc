@@ -29,9 +29,11 @@ absl::Status CopyPieces(postgres::Connection& connection, std::int64_t writer, s
   constexpr std::size_t kSendBytes = 120 << 10;
   constexpr std::string_view kHeader("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", 19);
   constexpr int kFields = 3;
-  TIDINGS_RETURN_IF_ERROR(
-      connection.BeginCopy(fmt::format("BEGIN; COPY {} FROM STDIN (FORMAT binary)",
-                                       shelf == 0 ? "pieces" : fmt::format("shelf_{}", shelf))));
+  // A volatile condition makes the server store each row as it comes. It would otherwise gather a
+  // thousand, in memory that it maps afresh each time.
+  TIDINGS_RETURN_IF_ERROR(connection.BeginCopy(
+      fmt::format("BEGIN; COPY {} FROM STDIN (FORMAT binary) WHERE random() >= 0",
+                  shelf == 0 ? "pieces" : fmt::format("shelf_{}", shelf))));
   std::string out(kHeader);
   out.reserve(kSendBytes + 2 * kPieceBytes);
   for (const NetChange::Record* record : records) {

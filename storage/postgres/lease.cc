@@ -29,7 +29,7 @@ absl::Status Lease::Join(std::string card, Duration length, RosterFollower follo
   renewed_on_connection_ = link_.connections();
   database_.NoteJoined();
   TIDINGS_RETURN_IF_ERROR(feed_.Follow(std::move(follower)));
-  *held_until_ = sent + length;
+  held_until_ = sent + length;
   const std::lock_guard lock(mutex_);
   card_ = std::move(card);
   has_joined_ = true;
@@ -77,7 +77,7 @@ absl::Status Lease::Renew(const std::string& card) {
       link_.Call("SELECT * FROM renew($1, $2, $3)", {database_.broker(), was_steady, card}));
   renewed_on_connection_ = link_.connections();
   if (rows.size() == 0) {
-    *held_until_ = Instant();
+    held_until_ = Instant();
     TIDINGS_RETURN_IF_ERROR(Enrol(card));
     HoldOnceCaughtUp(sent);
     return absl::OkStatus();
@@ -101,8 +101,8 @@ absl::Status Lease::Enrol(const std::string& card) {
 }
 
 void Lease::HoldOnceCaughtUp(Instant sent) {
-  feed_.CatchUp([held_until = held_until_, until = sent + length_](const absl::Status& status) {
-    if (status.ok()) *held_until = until;
+  feed_.CatchUp([this, until = sent + length_](const absl::Status& status) {
+    if (status.ok()) held_until_ = until;
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -25,7 +24,10 @@ class Lease {
 
   // It has joined, has not left, and does not hold its lease.
   bool has_lapsed() const { return has_joined_ && !has_left_ && !is_held(); }
-  bool is_held() const { return !has_left_ && SteadyNow() < held_until_->load(); }
+  bool is_held() const { return !has_left_ && SteadyNow() < held_until_.load(); }
+
+  // Stop the feed too before destroying this.
+  void Stop() { loop_.Stop(); }
 
  private:
   Instant Step();
@@ -39,9 +41,7 @@ class Lease {
   Link link_;
   Duration length_{};
   std::uint64_t renewed_on_connection_ = 0;
-  // Shared with the feed's thread, which outlives this.
-  const std::shared_ptr<std::atomic<Instant>> held_until_ =
-      std::make_shared<std::atomic<Instant>>();
+  std::atomic<Instant> held_until_;
   std::atomic<bool> has_joined_ = false;
   std::atomic<bool> has_left_ = false;
 

@@ -11,13 +11,13 @@ Loop::Loop(const char* thread_name, std::function<Instant()> step)
   pthread_setname_np(thread_.native_handle(), thread_name);
 }
 
-Loop::~Loop() {
+void Loop::Stop() {
   {
     const std::lock_guard lock(mutex_);
     is_stopping_ = true;
   }
   changed_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void Loop::RunBy(Instant time) {
@@ -29,7 +29,6 @@ void Loop::RunBy(Instant time) {
 
 void Loop::Run() {
   std::unique_lock lock(mutex_);
-  // What RunNow() has asked for is still done, as somebody may be waiting for it.
   while (!is_stopping_ || due_ == Instant()) {
     if (due_ == kNever) {
       changed_.wait(lock);

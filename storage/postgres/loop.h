@@ -19,8 +19,10 @@ class Loop {
   // `step` returns when to run it next. The first run waits for RunBy().
   Loop(const char* thread_name, std::function<Instant()> step);
 
-  // Waits for a step under way.
-  ~Loop();
+  ~Loop() { Stop(); }
+
+  // Waits for a step under way, and for one that RunNow() has asked for.
+  void Stop();
 
   void RunBy(Instant time);
   void RunNow() { RunBy(Instant()); }

@@ -50,6 +50,7 @@ ObjectCollector::ObjectCollector(Database& database, Bucket& bucket)
 }
 
 Instant ObjectCollector::Step() {
+  bucket_.ResumeUploadsIfAble();
   const absl::StatusOr<bool> deleted = DeleteDue();
   const absl::StatusOr<bool> repacked = deleted.ok() ? RepackSparse() : deleted;
   if (!repacked.ok() && !is_failing_ && database_.health().ok())

@@ -57,26 +57,26 @@ class PostgresStore final : public Store, public Roster {
         bucket_(std::move(bucket)),
         cap_bytes_(options.max_stored_bytes),
         janitor_(*database_, bucket_ ? bucket_->url().grace : BlobUrl().grace, cap_bytes_ > 0),
-        feed_(std::in_place, *database_, [this](PartitionId id) { committer_.NoteMoved(id); }),
-        committer_(*database_, *feed_,
+        feed_(*database_, [this](PartitionId id) { committer_.NoteMoved(id); }),
+        committer_(*database_, feed_,
                    {bucket_.get(), GroupBytesWithin(options.memory_bytes),
                     std::bind_front(&Janitor::NoteWrite, &janitor_)}),
         readers_(*database_, bucket_.get()),
-        lease_(std::in_place, *database_, *feed_) {
+        lease_(*database_, feed_) {
     if (bucket_) collector_.emplace(*database_, *bucket_);
   }
 
-  // The committer and the feed call each other, so both stop before either goes.
+  // These call each other, so all stop before any goes.
   ~PostgresStore() override {
     database_->BeginClosing();
-    lease_.reset();
+    lease_.Stop();
     committer_.Stop();
-    feed_.reset();
+    feed_.Stop();
   }
 
   absl::Status Start() { return janitor_.Start(); }
 
-  absl::Status FollowCatalog(CatalogFollower& follower) override { return feed_->Follow(follower); }
+  absl::Status FollowCatalog(CatalogFollower& follower) override { return feed_.Follow(follower); }
 
   void Open(PartitionId id, Callback<absl::StatusOr<std::unique_ptr<Partition>>> done) override {
     committer_.Open(id, [this, done = std::move(done)](
@@ -101,7 +101,7 @@ class PostgresStore final : public Store, public Roster {
 
   absl::Status CheckHealth() const override {
     TIDINGS_RETURN_IF_ERROR(database_->health());
-    if (!lease_->has_lapsed()) return absl::OkStatus();
+    if (!lease_.has_lapsed()) return absl::OkStatus();
     return Unavailable("the broker could not renew its lease in time; retry");
   }
 
@@ -113,14 +113,14 @@ class PostgresStore final : public Store, public Roster {
 
   absl::StatusOr<BrokerId> Join(std::string card, Duration lease,
                                 RosterFollower follower) override {
-    TIDINGS_RETURN_IF_ERROR(lease_->Join(std::move(card), lease, std::move(follower)));
+    TIDINGS_RETURN_IF_ERROR(lease_.Join(std::move(card), lease, std::move(follower)));
     return database_->broker();
   }
 
-  bool holds_lease() const override { return lease_->is_held(); }
+  bool holds_lease() const override { return lease_.is_held(); }
 
   void SetCard(std::string card, Callback<absl::Status> done) override {
-    lease_->SetCard(std::move(card), std::move(done));
+    lease_.SetCard(std::move(card), std::move(done));
   }
 
   void Reassign(std::vector<Move> moves, Callback<absl::Status> done) override {
@@ -132,21 +132,21 @@ class PostgresStore final : public Store, public Roster {
   }
 
   void Remove(BrokerId member, Callback<absl::Status> done) override {
-    if (member == database_->broker()) return lease_->Leave(std::move(done));
+    if (member == database_->broker()) return lease_.Leave(std::move(done));
     committer_.Call("SELECT take_off($1, $2, 0)", {database_->broker(), member}, std::move(done));
   }
 
-  void CatchUp(Callback<absl::Status> done) override { feed_->CatchUp(std::move(done)); }
+  void CatchUp(Callback<absl::Status> done) override { feed_.CatchUp(std::move(done)); }
 
  private:
   const std::unique_ptr<Database> database_;
   const std::unique_ptr<Bucket> bucket_;
   const std::uint64_t cap_bytes_;
   Janitor janitor_;
-  std::optional<Feed> feed_;
+  Feed feed_;
   GroupCommitter committer_;
   Readers readers_;
-  std::optional<Lease> lease_;
+  Lease lease_;
   std::optional<ObjectCollector> collector_;
 };
 

@@ -94,12 +94,17 @@ TEST_CASE_METHOD(WithBucket, "Commits go on while the bucket is down", "[.s3]") 
   const std::string make_due = "UPDATE objects SET delete_at = now() WHERE NOT is_claimed";
   schema.Sql(make_due);
   schema.AwaitTrue("delete_at > now() + interval '30 seconds' AND is_condemned" + unclaimed);
-  const std::string first = bucket.Keys().at(0);
+  const std::string first = bucket.Keys().back();  // A probe's object would sort before it.
   const std::string late =
       first.substr(0, first.rfind('-') + 1) + schema.Sql("SELECT number" + unclaimed);
   bucket.Send({.method = "PUT", .key = late, .body = "late"});
   schema.Sql(make_due);
   Eventually([&] { return bucket.Keys() == std::vector{first}; });
+
+  Eventually([&] {
+    orders.Write({.log_appends = {Record(1, written[1].second)}});
+    return schema.Sql("SELECT count(start) FROM log") == "2";
+  });
 }
 
 TEST_CASE_METHOD(WithBucket, "A commit fails if its object has been condemned", "[.s3]") {
