@@ -25,7 +25,7 @@ function harnessTest(name, body) {
 }
 
 // Much of a run is waiting.
-describe('a cluster', { concurrency: SANITIZED ? 2 : 4 }, () => {
+describe('a cluster', { concurrency: SANITIZED ? 2 : 3 }, () => {
   for (const hitsDatabase of [true, false]) {
     const kinds = KINDS.filter((kind) => (FAULTS[kind].hitsDatabase ?? false) === hitsDatabase);
     harnessTest(`loses nothing to ${kinds.join(', ')}`, async (harness) => {
@@ -34,12 +34,18 @@ describe('a cluster', { concurrency: SANITIZED ? 2 : 4 }, () => {
     });
   }
 
-  harnessTest('loses data to a lagging standby, and the harness finds that', (harness) =>
-    assert.rejects(harness.run(['promote-lagging-standby'], 1), /has lost (the|a) confirmed/),
-  );
+  // With no load, since that would find one of many consequences first.
+  harnessTest('loses data to a lagging standby, and the harness finds that', async (harness) => {
+    const fault = FAULTS['promote-lagging-standby'];
+    await fault.prepare(harness);
+    await harness.audit();
+    await fault.inflict(harness);
+    await harness.untilServedByAll();
+    await assert.rejects(harness.audit(), /has lost the confirmed message/);
+  });
 
   // No lease runs out in the time that this may take, so topics must be handed over.
   scopedTest("shows Google's client no error in a rolling restart", async (scope) => {
-    scope.note(await restartInTurn(scope, { lease: LONG_LEASE, rounds: 1 }));
+    await restartInTurn(scope, { lease: LONG_LEASE, rounds: 1 });
   });
 });

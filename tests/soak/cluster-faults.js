@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 
 import { FAULTS, SURVIVABLE_KINDS } from '../crash/support/cluster-faults.js';
 import { ClusterHarness } from '../crash/support/cluster-harness.js';
-import { restartInTurn } from '../crash/support/rolling-restart.js';
+import { CLIENT_LEASE_SECONDS, restartInTurn } from '../crash/support/rolling-restart.js';
 import { scopedTest } from '../interop/support/scope.js';
 import { quantile } from './level.js';
 import { readFlags, wholeNumber } from './options.js';
@@ -90,5 +90,6 @@ part(
 );
 
 part(flags.rounds, "rolling restarts show Google's client no error", async (scope) => {
-  scope.note(await restartInTurn(scope, { lease: null, rounds: flags.rounds }));
+  const delaySeconds = await restartInTurn(scope, { lease: null, rounds: flags.rounds });
+  assert.ok(delaySeconds < CLIENT_LEASE_SECONDS, 'a message had to wait out its lease');
 });

@@ -2,6 +2,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import grpc from '@grpc/grpc-js';
+
 import { Cluster } from '../../interop/support/cluster.js';
 import { timed, until } from '../../interop/support/waiting.js';
 import { FAULTS } from './cluster-faults.js';
@@ -63,7 +65,7 @@ export class ClusterHarness {
     const others = ['orders', 'refunds'].map((id) => new MessageLedger(id, { shared: true }));
     this.messageLedgers = [...others, this.bulky];
     this.workload = new Workload([...this.messageLedgers, this.deadLetters]);
-    await this.workload.setUp(this.cluster.brokers[0].api);
+    await this.workload.setUp(this.#patientApi());
   }
 
   // Calls `onEach(kind, seconds)` after each fault.
@@ -76,6 +78,13 @@ export class ClusterHarness {
       this.counts[kind] = (this.counts[kind] ?? 0) + 1;
       onEach(kind, seconds);
     }
+  }
+
+  // Requires that no load runs. Returns how many messages are waiting.
+  async audit() {
+    let waiting;
+    await this.insist('an audit', async (api) => (waiting = await this.workload.audit(api)));
+    return waiting;
   }
 
   // Drains and deletes everything, and reports.
@@ -145,6 +154,20 @@ export class ClusterHarness {
     return status;
   }
 
+  // On a starved machine a short lease may run out at any time, so even creating takes retries.
+  #patientApi() {
+    const patient = this.cluster.brokers[0].connect();
+    for (const method of ['CreateTopic', 'CreateSubscription']) {
+      patient.rpc[method] = async (resource) => {
+        await this.insist(resource.name, ({ rpc }) => rpc[method](resource)).catch((error) => {
+          if (error.code !== grpc.status.ALREADY_EXISTS) throw error;
+        });
+        return resource;
+      };
+    }
+    return patient;
+  }
+
   async #endure(fault) {
     const queue = fault.needsBucket ? this.bulky : this.#faultDice.oneOf(this.workload.queues);
     await fault.prepare?.(this);
@@ -158,7 +181,7 @@ export class ClusterHarness {
     if ([before, after].every(({ owners }) => owners.get(topic) !== owners.get(deadTopic))) {
       this.deadLettersAcrossOwners += after.deadLetters - before.deadLetters;
     }
-    await this.#audit();
+    await this.audit();
     if (before.owners.get(this.bulky.topic) !== after.owners.get(this.bulky.topic)) {
       this.readsAfterMoves += (this.bucket?.counts.reads ?? 0) - before.reads;
     }
@@ -180,6 +203,7 @@ export class ClusterHarness {
     const hammer = async ({ api }) => {
       while (!hasStruck) {
         if (await this.workload.attempt(() => queue.publish(api, this.#loadDice))) confirmed++;
+        else await sleep(RETRY_PAUSE_MS);
       }
     };
     const strike = async () => {
@@ -220,16 +244,10 @@ export class ClusterHarness {
       async () => {
         const { queues } = this.workload;
         await Promise.all(queues.map((queue) => this.insist('acks', (api) => queue.drain(api))));
-        left = await this.#audit();
+        left = await this.audit();
         return left === 0 || sleep(RETRY_PAUSE_MS, false);
       },
     );
-  }
-
-  async #audit() {
-    let waiting;
-    await this.insist('an audit', async (api) => (waiting = await this.workload.audit(api)));
-    return waiting;
   }
 
   async #observe() {

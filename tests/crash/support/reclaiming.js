@@ -6,6 +6,7 @@ import grpc from '@grpc/grpc-js';
 
 import { PROJECT } from '../../interop/support/api.js';
 import { PATIENCE_MS } from '../../interop/support/settings.js';
+import { until } from '../../interop/support/waiting.js';
 
 const KINDS = ['Snapshot', 'Subscription', 'Topic'];
 
@@ -74,9 +75,11 @@ export async function deleteAndReclaim(harness, emptyCounts) {
   const owner = await cluster.ownerOf(bulky.topic);
   await harness.insist('the deletions', deleteAll);
   await cluster.kill(owner);
-  const deadline = performance.now() + RECLAIMING_MS;
-  for (let left; (left = await leftovers()).length > 0; await sleep(PAUSE_MS)) {
-    assert.ok(performance.now() < deadline, `these are not reclaimed: ${left.join(', ')}`);
-  }
+  let left;
+  await until(
+    () => `these to be reclaimed: ${left.join(', ')}`,
+    async () => (left = await leftovers()).length === 0 || sleep(PAUSE_MS, false),
+    RECLAIMING_MS,
+  );
   return countRows(database, Object.entries(TOMBSTONES));
 }

@@ -1,5 +1,6 @@
 // A PostgreSQL primary with a synchronous standby, as an operator would run them.
 import assert from 'node:assert/strict';
+import { existsSync, statfsSync } from 'node:fs';
 
 import { Postgres } from '../../interop/support/postgres.js';
 import { until } from '../../interop/support/waiting.js';
@@ -12,6 +13,17 @@ const SETTINGS = {
   wal_retrieve_retry_interval: '50ms', // Commits wait for the standby to reconnect.
 };
 
+const MEMORY = '/dev/shm';
+const ROOM_BYTES = 4 * 2 ** 30;
+
+// No power is cut here, and on a busy disk a sync can outlast a short lease. Gives nothing if
+// there is no room.
+export function folderInMemory() {
+  if (!existsSync(MEMORY)) return undefined;
+  const { bavail, bsize } = statfsSync(MEMORY);
+  return bavail * bsize >= ROOM_BYTES ? MEMORY : undefined;
+}
+
 // There are two machines, and each broker has a relay to each. A new standby takes the machine of
 // the primary that died.
 export class ReplicatedDatabase {
@@ -22,7 +34,7 @@ export class ReplicatedDatabase {
   #protecting;
 
   async start() {
-    this.#servers[0] = await Postgres.create(SETTINGS);
+    this.#servers[0] = await Postgres.create(SETTINGS, folderInMemory());
     this.#name = await this.#primary.addDatabase();
     await this.#addStandby();
   }

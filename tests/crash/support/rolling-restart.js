@@ -6,7 +6,12 @@ import { Cluster } from '../../interop/support/cluster.js';
 import { range } from '../../interop/support/messages.js';
 import { listen, officialClient } from '../../interop/support/official-client.js';
 import { Postgres } from '../../interop/support/postgres.js';
+import { PATIENCE_MS } from '../../interop/support/settings.js';
 import { until } from '../../interop/support/waiting.js';
+import { folderInMemory } from './replicated-database.js';
+
+// A message that is on its way to a stream when that ends may be away this long.
+export const CLIENT_LEASE_SECONDS = 60;
 
 const KEYS = 4;
 const PUBLISH_PAUSE_MS = 20;
@@ -15,6 +20,7 @@ const MESSAGES_BETWEEN_RESTARTS = 20;
 // What one subscriber has heard.
 class Listener {
   duplicates = 0;
+  longestDelayMs = 0;
   received = new Set();
   #lastOfKey = new Map();
   #acks = [];
@@ -34,7 +40,7 @@ class Listener {
 
   #take(message) {
     const number = Number(message.data);
-    if (!this.received.has(number)) this.#takeNew(number, message.orderingKey);
+    if (!this.received.has(number)) this.#takeNew(number, message);
     else if (this.exactlyOnce) this.#complain(`delivered message ${number} twice`);
     else this.duplicates++;
     const complain = (error) => this.#complain(`failed the ack of message ${number}: ${error}`);
@@ -42,7 +48,8 @@ class Listener {
     else message.ack();
   }
 
-  #takeNew(number, key) {
+  #takeNew(number, { orderingKey: key, attributes }) {
+    this.longestDelayMs = Math.max(this.longestDelayMs, performance.now() - attributes.sentAt);
     this.received.add(number);
     const last = this.#lastOfKey.get(key) ?? -1;
     if (!this.exactlyOnce && number < last) this.#complain(`delivered ${number} after ${last}`);
@@ -83,7 +90,11 @@ class Flow {
     const publishes = [];
     while (!signal.aborted) {
       const number = this.#sent++;
-      const message = { data: Buffer.from(`${number}`), orderingKey: `key-${number % KEYS}` };
+      const message = {
+        data: Buffer.from(`${number}`),
+        orderingKey: `key-${number % KEYS}`,
+        attributes: { sentAt: `${performance.now()}` },
+      };
       publishes.push(
         this.#topic.publishMessage(message).then(
           () => this.published++,
@@ -95,21 +106,35 @@ class Flow {
     await Promise.all(publishes);
   }
 
-  // Waits until each subscriber has all that was sent so far, and `more`.
-  async untilReceived(more = 0) {
-    const numbers = range(this.#sent + more);
+  async untilMoreReceived() {
     for (const { name, received } of this.listeners) {
-      await until(`${numbers.length} messages of ${name}`, () => {
-        assert.deepEqual(this.#problems, []);
-        return numbers.every((number) => received.has(number));
-      });
+      const wanted = received.size + MESSAGES_BETWEEN_RESTARTS;
+      await this.#until(`more messages of ${name}`, () => received.size >= wanted);
     }
+  }
+
+  async untilAllReceived() {
+    for (const { name, received } of this.listeners) {
+      const missing = () => range(this.#sent).filter((number) => !received.has(number));
+      await this.#until(
+        () => `${name} to deliver ${missing()}`,
+        () => missing().length === 0,
+      );
+    }
+  }
+
+  #until(what, condition) {
+    const holds = () => {
+      assert.deepEqual(this.#problems, []);
+      return condition();
+    };
+    return until(what, holds, 1000 * CLIENT_LEASE_SECONDS + PATIENCE_MS);
   }
 }
 
-// Fails if the client saw an error or missed a message. Returns a line for the report.
+// Fails if the client saw an error or missed a message. Returns the most seconds that a message took.
 export async function restartInTurn(scope, { lease, rounds }) {
-  const postgres = scope.ownLast(await Postgres.create());
+  const postgres = scope.ownLast(await Postgres.create({}, folderInMemory()));
   const cluster = await Cluster.start(scope, { postgres, lease });
   const front = { scope, address: (await cluster.balancer()).address };
   const problems = [];
@@ -118,28 +143,31 @@ export async function restartInTurn(scope, { lease, rounds }) {
 
   const ending = new AbortController();
   const publishing = Promise.all(flows.map((flow) => flow.publishUntil(ending.signal)));
-  const untilReceived = (more) => Promise.all(flows.map((flow) => flow.untilReceived(more)));
+  const untilMoreReceived = () => Promise.all(flows.map((flow) => flow.untilMoreReceived()));
   const victims = range(rounds).flatMap(() => cluster.brokers);
   try {
     for (const broker of victims) {
-      await untilReceived(MESSAGES_BETWEEN_RESTARTS);
+      await untilMoreReceived();
       await cluster.settled(); // So each has a topic.
       await cluster.restart(broker);
     }
-    await untilReceived(MESSAGES_BETWEEN_RESTARTS);
+    await untilMoreReceived();
   } finally {
     ending.abort();
   }
   await publishing;
-  await untilReceived();
+  for (const flow of flows) await flow.untilAllReceived();
   const listeners = flows.flatMap((flow) => flow.listeners);
   await Promise.all(listeners.map((listener) => listener.acksAnswered()));
   assert.deepEqual(problems, []);
 
   const published = flows.reduce((sum, flow) => sum + flow.published, 0);
   const duplicates = listeners.reduce((sum, listener) => sum + listener.duplicates, 0);
-  return (
+  const delaySeconds = Math.max(...listeners.map(({ longestDelayMs }) => longestDelayMs)) / 1000;
+  scope.note(
     `${victims.length} restarts, ${published} messages, no error and no loss; ` +
-    `${duplicates} duplicates without exactly-once, and none with it`
+      `${duplicates} duplicates without exactly-once, and none with it; ` +
+      `the slowest message took ${delaySeconds.toFixed(1)} s`,
   );
+  return delaySeconds;
 }

@@ -10,6 +10,10 @@ const UNKNOWN_OUTCOMES = [grpc.status.UNAVAILABLE, grpc.status.CANCELLED, grpc.s
 
 const LONGEST_PAUSE_MS = 500;
 
+// A caller that wakes late pauses longer, so that a starved machine gets a lighter load.
+const LATENESS_FACTOR = 40;
+const LONGEST_YIELD_MS = 5000;
+
 // A mixed load, with a ledger of all that was confirmed.
 export class Workload {
   unknownOutcomes = {}; // Their counts, by status.
@@ -55,9 +59,16 @@ export class Workload {
 
   // Its callers pause between their steps, and go on through failures until `signal` aborts.
   runSteadily(api, dice, signal) {
-    const pause = () => sleep(dice.below(LONGEST_PAUSE_MS), true, { signal }).catch(() => false);
     return this.#forEachStep(api, dice, async (step) => {
-      while (await pause()) await this.attempt(step);
+      for (let lateMs = 0; ;) {
+        const pauseMs =
+          dice.below(LONGEST_PAUSE_MS) + Math.min(LATENESS_FACTOR * lateMs, LONGEST_YIELD_MS);
+        const due = performance.now() + pauseMs;
+        await sleep(pauseMs, undefined, { signal }).catch(() => {});
+        if (signal.aborted) return;
+        lateMs = Math.max(0, performance.now() - due);
+        await this.attempt(step);
+      }
     });
   }
 

@@ -31,22 +31,27 @@ const run = promisify(execFile);
 
 // Its role "tidings" is no superuser, and logs in with PASSWORD.
 export class Postgres {
-  folder = mkdtempSync(path.join(tmpdir(), 'tidings-postgres-'));
+  folder;
   port;
-  #options = { ...serverUser(), cwd: this.folder, env: {} };
+  #options;
   #settings;
   #server;
   #log = '';
 
-  static async create(settings) {
-    const postgres = new Postgres();
+  constructor(parentFolder = tmpdir()) {
+    this.folder = mkdtempSync(path.join(parentFolder, 'tidings-postgres-'));
+    this.#options = { ...serverUser(), cwd: this.folder, env: {} };
+  }
+
+  static async create(settings, parentFolder) {
+    const postgres = new Postgres(parentFolder);
     await postgres.#create(settings);
     return postgres;
   }
 
   // Copies `primary`, and follows it from there with the same settings.
   static async createStandby(primary) {
-    const standby = new Postgres();
+    const standby = new Postgres(path.dirname(primary.folder));
     const flags = ['--write-recovery-conf', '--checkpoint=fast', '--no-sync', '--no-manifest'];
     await standby.#fillFolder('pg_basebackup', [...primary.#login, ...flags]);
     await standby.#startOnFreePort(primary.#settings);
