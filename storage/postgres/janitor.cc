@@ -55,10 +55,11 @@ absl::StatusOr<bool> Janitor::Tidy() {
     TIDINGS_RETURN_IF_ERROR(link_.Call("SELECT forget_tombstones()").status());
     next_round_ = SteadyNow() + interval_;
   }
+  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows advanced, link_.Call("SELECT advance_erasures()"));
   TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows freed,
                            link_.Call("SELECT free_erased($1)", {grace_.count()}));
   TIDINGS_RETURN_IF_ERROR(TidyShelves());
-  return freed.IsTrue(0, 0);
+  return advanced.IsTrue(0, 0) || freed.IsTrue(0, 0);
 }
 
 absl::Status Janitor::TidyShelves() {

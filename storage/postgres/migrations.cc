@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "storage/postgres/format_1/erasures.h"
 #include "storage/postgres/format_1/partitions.h"
 #include "storage/postgres/format_1/roster.h"
 #include "storage/postgres/format_1/tables.h"
@@ -40,8 +41,8 @@ absl::StatusOr<std::int64_t> ReadFormat(postgres::Connection& connection) {
 }  // namespace
 
 std::span<const std::string> Migrations() {
-  static const std::array kAll = {
-      fmt::format("{}{}{}{}", kFormat1Tables, kFormat1Partitions, kFormat1Roster, kFormat1Upkeep)};
+  static const std::array kAll = {fmt::format("{}{}{}{}{}", kFormat1Tables, kFormat1Erasures,
+                                              kFormat1Partitions, kFormat1Roster, kFormat1Upkeep)};
   return kAll;
 }
 

@@ -23,7 +23,9 @@ enum LogColumn { kLogKey, kLogSize, kLogData, kLogWriter, kLogNumber, kLogStart,
 
 constexpr const char* kFindState = R"sql(
 SELECT wanted, value FROM unnest($2::bytea[]) wanted,
-  LATERAL (SELECT value FROM state WHERE partition = $1 AND key = wanted OFFSET 0) s)sql";
+  LATERAL (SELECT value FROM state WHERE partition = $1 AND key = wanted OFFSET 0) s
+WHERE NOT EXISTS (SELECT FROM deferred_erasures
+                  WHERE partition = $1 AND wanted >= first_key AND wanted < end_key OFFSET 0))sql";
 
 std::int64_t SignedLimit(std::size_t byte_limit) {
   return std::min<std::size_t>(byte_limit, std::numeric_limits<std::int64_t>::max());

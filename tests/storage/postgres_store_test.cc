@@ -197,6 +197,40 @@ TEST_CASE("Erased records give back their rows, and their room under the cap", "
   Eventually([&] { return writer.store().usage().stored_bytes == 0; });
 }
 
+TEST_CASE("A large erasure is finished later, and nobody can tell", "[postgres]") {
+  constexpr std::uint64_t kRows = 11'000;
+  const TestSchema schema;
+  const BlockingStore store(OpenPostgresStore({.url = schema.url()}));
+  auto pause = schema.Connect();
+  RequireOk(pause->Run("SELECT pg_advisory_lock('deferred_erasures'::regclass::oid::integer, 0)"));
+  const BlockingPartition orders = store.Open(1);
+  orders.Write(Put("z", "kept"));
+  schema.Sql(fmt::format(R"(
+      INSERT INTO log (partition, key, size, value) SELECT 1, n, 0, '' FROM generate_series(1, {0}) n;
+      INSERT INTO state SELECT 1, ('k' || n)::bytea, '' FROM generate_series(1, {0}) n)",
+                         kRows));
+
+  const bool erases_all = GENERATE(false, true);
+  orders.Write(
+      {.log_erasures = {kWholeLog}, .state_erasures = {{"k", "l"}}, .erase_partition = erases_all});
+  REQUIRE(schema.Sql("SELECT count(*) FROM deferred_erasures") == "2");
+  CHECK(orders.Log().empty());
+  CHECK(orders.State().size() == (erases_all ? 0 : 1));
+  CHECK(orders.Find({"k999"}).empty());
+
+  SECTION("its rows go in the end") {
+    pause.reset();
+    orders.Write({.log_erasures = {Range(0, 1)}, .erase_partition = true});
+    schema.AwaitTrue("NOT EXISTS (SELECT FROM log UNION SELECT FROM state)");
+  }
+  SECTION("it spares what is written into its range") {
+    orders.Write({.log_appends = {Record(kRows, "new")}, .state_changes = {{"k999", "new"}}});
+    CHECK(schema.Sql("SELECT count(*) FROM deferred_erasures") == "0");
+    CHECK(orders.Log() == LogContents{{kRows, "new"}});
+    CHECK(orders.State({"k", "l"}) == StateContents{{"k999", "new"}});
+  }
+}
+
 TEST_CASE("No shelf is cleared under a dump", "[postgres]") {
   const TestSchema schema;
   const BlockingStore store(OpenPostgresStore({.url = schema.url()}));

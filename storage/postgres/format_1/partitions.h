@@ -25,21 +25,6 @@ BEGIN
   END LOOP;
 END $$;
 
--- Erases the keys from `low` to `high`, both included, and returns their bytes.
-CREATE FUNCTION erase_log(target bigint, low bigint, high bigint) RETURNS bigint
-LANGUAGE plpgsql AS $$
-DECLARE
-  freed bigint;
-BEGIN
-  WITH gone AS (DELETE FROM log WHERE partition = target AND key BETWEEN low AND high
-                RETURNING writer, number, piece_count, size, shelf),
-       noted AS (INSERT INTO erased SELECT writer, number, piece_count, size FROM gone
-                 WHERE writer IS NOT NULL AND shelf IS NULL)
-  SELECT coalesce(sum(size), 0) INTO freed FROM gone;
-  IF freed > 0 THEN UPDATE partitions SET log_bytes = log_bytes - freed WHERE id = target; END IF;
-  RETURN freed;
-END $$;
-
 CREATE FUNCTION claim_object(its_bucket text, its_writer bigint, its_number bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -105,11 +90,14 @@ BEGIN
     END IF;
 
     growth := growth + p_bytes[i];
-    IF p_wipes[i] = 1 THEN
+    IF p_wipes[i] = 1 AND p_epoch[i] <> 0 THEN
       growth := growth - erase_log(p_id[i], 0, 9223372036854775807);
-      DELETE FROM state WHERE partition = p_id[i];
+      PERFORM erase_state(p_id[i], '', decode(repeat('ff', 2700), 'hex'));  -- Past any key.
     END IF;
     IF p_epoch[i] = 0 AND p_ends[i] = 0 THEN
+      WHILE EXISTS (SELECT FROM deferred_erasures WHERE partition = p_id[i]) LOOP
+        PERFORM resume_erasure(id, NULL) FROM deferred_erasures WHERE partition = p_id[i];
+      END LOOP;
       INSERT INTO partitions VALUES (p_id[i], me, new_revision, new_epoch, 0, p_bytes[i]);
       DELETE FROM erased_partitions WHERE id = p_id[i];
     ELSIF p_epoch[i] <> 0 AND p_ends[i] = 1 THEN
@@ -128,6 +116,20 @@ BEGIN
     CONTINUE WHEN le_id[i] = ANY (refusals);
     growth := growth - erase_log(le_id[i], le_low[i], le_high[i]);
   END LOOP;
+  FOR i IN 1 .. cardinality(se_id) LOOP
+    CONTINUE WHEN se_id[i] = ANY (refusals);
+    PERFORM erase_state(se_id[i], se_begin[i], se_end[i]);
+  END LOOP;
+  -- An erasure must end before anything is written into its range.
+  FOR r IN SELECT * FROM deferred_erasures WHERE partition <> ALL (refusals) LOOP
+    IF EXISTS (SELECT FROM unnest(l_id, l_key) u (id, key)
+               WHERE id = r.partition AND key BETWEEN r.low AND r.high)
+        OR EXISTS (SELECT FROM unnest(s_id, s_key) u (id, key)
+                   WHERE id = r.partition AND key >= r.first_key AND key < r.end_key) THEN
+      PERFORM resume_erasure(r.id, NULL);
+    END IF;
+  END LOOP;
+
   IF cardinality(l_id) > 0 THEN
     FOR r IN SELECT * FROM unnest(l_id, l_key) u (id, key) WHERE id <> ALL (refusals)
         AND (SELECT true FROM log WHERE partition = u.id AND key = u.key) LOOP
@@ -146,10 +148,6 @@ BEGIN
     WHERE id = ANY (refusals) AND number IS NOT NULL;
   END IF;
 
-  FOR i IN 1 .. cardinality(se_id) LOOP
-    CONTINUE WHEN se_id[i] = ANY (refusals);
-    DELETE FROM state WHERE partition = se_id[i] AND key >= se_begin[i] AND key < se_end[i];
-  END LOOP;
   INSERT INTO state SELECT * FROM unnest(s_id, s_key, s_value) u (id, key, value)
   WHERE id <> ALL (refusals)
   ON CONFLICT (partition, key) DO UPDATE SET value = excluded.value;
@@ -162,9 +160,14 @@ CREATE FUNCTION read_log(target bigint, low bigint, high bigint, byte_limit bigi
 RETURNS SETOF log STABLE LANGUAGE plpgsql AS $$
 DECLARE
   entry log;
+  is_erasing boolean := EXISTS (SELECT FROM deferred_erasures WHERE partition = target);
 BEGIN
   FOR entry IN SELECT * FROM log WHERE partition = target AND key BETWEEN low AND high
       ORDER BY key LOOP
+    IF is_erasing THEN
+      CONTINUE WHEN EXISTS (SELECT FROM deferred_erasures e
+                            WHERE partition = target AND entry.key BETWEEN e.low AND e.high);
+    END IF;
     RETURN NEXT entry;
     byte_limit := byte_limit - entry.size;
     EXIT WHEN byte_limit <= 0;
@@ -184,9 +187,14 @@ CREATE FUNCTION read_state(target bigint, first_key bytea, end_key bytea, byte_l
 RETURNS SETOF state STABLE LANGUAGE plpgsql AS $$
 DECLARE
   entry state;
+  is_erasing boolean := EXISTS (SELECT FROM deferred_erasures WHERE partition = target);
 BEGIN
   FOR entry IN SELECT * FROM state WHERE partition = target AND key >= first_key AND key < end_key
       ORDER BY key LOOP
+    IF is_erasing THEN
+      CONTINUE WHEN EXISTS (SELECT FROM deferred_erasures e WHERE partition = target
+                            AND entry.key >= e.first_key AND entry.key < e.end_key);
+    END IF;
     RETURN NEXT entry;
     byte_limit := byte_limit - length(entry.value);
     EXIT WHEN byte_limit <= 0;

@@ -106,6 +106,17 @@ DO $$ BEGIN
   END LOOP;
 END $$;
 
+-- What is left of erasures too large for one commit: a span of the log, or else a range of state.
+-- Its rows count as gone.
+CREATE TABLE deferred_erasures (
+  id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  partition bigint NOT NULL,
+  low bigint,
+  high bigint,
+  first_key bytea,
+  end_key bytea
+);
+
 -- Records that have left the log, and whose pieces or share of an object are yet to be freed.
 CREATE TABLE erased (
   writer bigint NOT NULL,
