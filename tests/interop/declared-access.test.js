@@ -102,6 +102,7 @@ scopedTest('a file that waits for its turn is dropped with its login', async (sc
   const lake = { projects: ['shop'], s3: { url, access_key_id: 'id', secret_access_key: 'key' } };
   writeFileSync(path.join(scope.folder, 'to.yaml'), JSON.stringify({ buckets: { lake } }));
   const broker = new LoginBroker(scope, true);
+  broker.spreadsConnections = false; // Each broker of a cluster has its own turns.
   await broker.start(['--destinations', 'to.yaml']);
   const ann = await broker.addAccount('ann', { [SHOP]: 'editor' });
 

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 
+import { mapShopDestinations } from './on-cluster/shop-destinations.js';
 import { subscriptionName, topicName } from './support/api.js';
 import { Broker } from './support/broker.js';
 import { Cli, cliTest, linesOf } from './support/cli.js';
@@ -10,6 +11,7 @@ import { range } from './support/messages.js';
 import { refusal } from './support/refusal.js';
 import { assertError, base64, Rest, restTest } from './support/rest.js';
 import { scopedTest } from './support/scope.js';
+import { CLUSTERED } from './support/settings.js';
 
 const SHOP = readFileSync(new URL('support/shop.yaml', import.meta.url), 'utf8');
 const QUEUE = 'topics:\n  - name: orders\nsubscriptions:\n  - name: billing\n    topic: orders\n';
@@ -21,13 +23,23 @@ function edited(text, old, replacement) {
 
 const changesOf = ({ changes }) => changes.map(({ action, resource }) => `${action} ${resource}`);
 
-async function otherCli(scope) {
+// A broker that takes SHOP.
+async function startForShop(scope) {
   const broker = new Broker(scope, true);
-  await broker.start();
-  return new Cli(scope, broker.address);
+  await broker.start(CLUSTERED ? await mapShopDestinations(scope) : []);
+  const { api, address } = broker;
+  return {
+    scope,
+    api,
+    rpc: api.rpc,
+    cli: new Cli(scope, address),
+    rest: scope.own(new Rest(broker)),
+  };
 }
 
-cliTest('a file is applied once, and a dry run only tells', async ({ cli, api, rpc }) => {
+const shopTest = (name, body) => scopedTest(name, async (scope) => body(await startForShop(scope)));
+
+shopTest('a file is applied once, and a dry run only tells', async ({ cli, api, rpc }) => {
   const planned = await cli.ok('apply - --dry-run', SHOP);
   assert.match(planned, /^create projects\/shop\/topics\/orders\n {2}\+ labels:\n/m);
   assert.match(planned, /\nDry run: 11 to create, 1 to update, 0 unchanged\.\n$/);
@@ -47,14 +59,14 @@ cliTest('a file is applied once, and a dry run only tells', async ({ cli, api, r
   await expectTexts(api, subscriptionName('clicks', 'audit'), ['TEA…']);
 });
 
-cliTest('an export makes the same resources on an empty broker', async ({ cli, scope }) => {
+shopTest('an export makes the same resources on an empty broker', async ({ cli, scope }) => {
   await cli.ok('apply -', SHOP);
   const exported = await cli.ok('export --all-projects');
   assert.match(exported, /^ {2}- name: failed\n {2}- name: orders\n/m);
   assert.match(exported, /code: \|\n {12}function shout\(message\) \{\n/);
   assert.match(await cli.ok('apply - --prune', exported), /^Nothing to change/);
 
-  const other = await otherCli(scope);
+  const { cli: other } = await startForShop(scope);
   await other.ok('apply -', exported);
   assert.equal(await other.ok('export --all-projects'), exported);
   assert.match(await other.ok('apply -', SHOP), /^Nothing to change/);
@@ -63,7 +75,7 @@ cliTest('an export makes the same resources on an empty broker', async ({ cli, s
   assert.match(audit.stderr, /needs "projects\/shop\/topics\/clicks", which is not in the file/);
 });
 
-cliTest('awkward text survives an export', async ({ cli, rpc }) => {
+shopTest('awkward text survives an export', async ({ cli, rpc }) => {
   const pieces = ['', ' ', '\t', '\n', '\n\n', '\r\n', '#', ': ', "'", '"', '\\', '\x1b', '\x85'];
   const texts = [
     ...pieces.flatMap((first) => pieces.map((last) => `${first}a\nb${last}`)),
@@ -82,7 +94,7 @@ cliTest('awkward text survives an export', async ({ cli, rpc }) => {
   assert.match(await cli.ok('apply -', exported), /^Nothing to change/);
 });
 
-cliTest(
+shopTest(
   'an update shows its diff, and what is left out goes back to its default',
   async (given) => {
     const { cli } = given;
@@ -189,7 +201,7 @@ cliTest('each mistake has a line, but not those that follow from it', async ({ c
   assert.match(stderr, /^tidings: .*line 3: .*Team.*\ntidings: .*line 5: kms_key_name.*\n$/);
 });
 
-cliTest('what cannot be updated is refused in words', async ({ cli }) => {
+shopTest('what cannot be updated is refused in words', async ({ cli }) => {
   await cli.ok('apply -', SHOP);
   const before = await cli.ok('export');
   const relabelled = edited(SHOP, 'team: sales', 'team: other');
@@ -223,7 +235,7 @@ restTest('files that would take too much are refused', async ({ rest }) => {
   }
 });
 
-restTest('a file reads the same however it was saved', async ({ rest }) => {
+shopTest('a file reads the same however it was saved', async ({ rest }) => {
   await rest.post(':applyResources', { file: base64(SHOP) });
   const windows = `\uFEFF${SHOP.replaceAll('\n', '\r\n')}`;
   for (const saved of [windows, Buffer.from(windows, 'utf16le'), SHOP.replaceAll('\n', '\r')]) {

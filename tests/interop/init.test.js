@@ -133,7 +133,8 @@ scopedTest('with TLS and a login, an address beyond loopback is allowed', async 
   const { port } = scope.own(await listenOnFreePort());
   const listen = ['--listen', `0.0.0.0:${port}`];
   assert.match(await refusal(scope, ['--config', 'tidings.yaml', ...listen]), /in use/);
-  assert.match(await refusal(scope, ['--admin-key', 'admin.pub', ...listen]), /without TLS others/);
+  const plain = ['--admin-key', 'admin.pub', '--data-dir', 'other', ...listen];
+  assert.match(await refusal(scope, plain), /without TLS others/);
 });
 
 securedTest('with a login, push to plain HTTP or a private address is refused', async ({ cli }) => {

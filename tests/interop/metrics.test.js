@@ -382,13 +382,14 @@ memoryTest(`scrapes of ${counted(MANY)} subscriptions are bounded`, async ({ bro
   assert.ok(backlogs.every(({ value }) => value === 1));
 
   // HTTP/2's window stops these, however large the kernel's buffers are.
-  const sessions = range(4).map(() => connectHttp2(broker.address));
+  const owner = { address: broker.addresses[0] };
+  const sessions = range(4).map(() => connectHttp2(owner.address));
   try {
     for (const session of sessions) {
       const call = startCall(session, METHODS.Scrape, framed(METHODS.Scrape, {}));
       await once(call.end(), 'response');
     }
-    assert.equal((await requestMetrics(broker)).status, 429);
+    assert.equal((await requestMetrics(owner)).status, 429);
     assert.equal((await api.pull(subscription)).length, 1);
     await scrape(broker, '?project=other');
   } finally {
@@ -399,7 +400,7 @@ memoryTest(`scrapes of ${counted(MANY)} subscriptions are bounded`, async ({ bro
   for (let abandoned = 0; abandoned < 5; abandoned++) {
     await until('a turn', async () => {
       const headers = { 'accept-encoding': 'identity' };
-      const response = await requestMetrics(broker, '', { headers });
+      const response = await requestMetrics(owner, '', { headers });
       await response.body.cancel();
       return response.ok;
     });

@@ -84,10 +84,12 @@ brokerTest('resources share no state, and projects no worker', async ({ broker, 
     await expectTexts(api, subscription, ['1']);
   }
   const seen = new Set();
-  for (const project of numbered(MAX_WORKERS + 2)) {
+  const { processes } = broker.daemon;
+  for (const project of numbered(processes.length * (MAX_WORKERS + 2))) {
     await api.rpc.CreateTopic({ name: topicName('orders', project), ...running(count) });
     const workers = workersOf(broker.daemon);
-    assert.ok(workers.length <= MAX_WORKERS && workers.some((pid) => !seen.has(pid)));
+    assert.ok(processes.every((daemon) => workersOf(daemon).length <= MAX_WORKERS));
+    assert.ok(workers.some((pid) => !seen.has(pid)));
     for (const pid of workers) seen.add(pid);
   }
 });

@@ -18,19 +18,22 @@ export class SharedStore {
   name = `test_${randomBytes(6).toString('hex')}`;
   environment = { AWS_ACCESS_KEY_ID: 'writer', AWS_SECRET_ACCESS_KEY: secretOf('writer') };
   #objects = new S3Client(S3_HOST);
-  #url;
   #created;
 
   constructor() {
     assert.ok(SERVER && S3_HOST, 'INTEROP_CLUSTER needs its servers: use scripts/test-cluster');
-    this.#url = Object.assign(new URL(SERVER), { pathname: this.name }).href;
+    this.url = Object.assign(new URL(SERVER), { pathname: this.name }).href;
     const objects = `s3://${BUCKET}/${this.name}?endpoint=http://${S3_HOST}&region=us-east-1&grace=0s`;
-    this.flags = ['--store', this.#url, '--blob-store', objects];
+    this.flags = ['--store', this.url, '--blob-store', objects];
   }
 
   // Makes the database, unless that has been done.
   create() {
     return (this.#created ??= psql(SERVER, `CREATE DATABASE ${this.name}`));
+  }
+
+  sql(query) {
+    return psql(this.url, query);
   }
 
   // The size of the objects and of the live rows. Dead rows are for PostgreSQL's vacuum.
@@ -62,11 +65,11 @@ export class SharedStore {
 
   // [{ name, value }], for an aggregate over the rows `t`.
   async #ofEachTable(aggregate) {
-    const names = await psql(this.#url, 'SELECT relid::regclass FROM pg_stat_user_tables');
+    const names = await this.sql('SELECT relid::regclass FROM pg_stat_user_tables');
     const queries = names
       .split('\n')
       .map((name) => `SELECT '${name}' AS name, (${aggregate})::text AS value FROM ${name} t`);
     const all = queries.join(' UNION ALL ');
-    return JSON.parse(await psql(this.#url, `SELECT json_agg(q) FROM (${all}) q`));
+    return JSON.parse(await this.sql(`SELECT json_agg(q) FROM (${all}) q`));
   }
 }

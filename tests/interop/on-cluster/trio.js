@@ -29,7 +29,7 @@ async function adminToken(folder) {
 export class Trio {
   /** @type {Daemon[]} The test's own is last. */
   processes = [];
-  /** @type {string[]} */
+  /** @type {string[]} Oldest first. */
   addresses = [];
   #options;
   #started;
@@ -97,14 +97,16 @@ export class Trio {
     }
     this.addresses = await Promise.all(this.processes.map((daemon) => daemon.address()));
     let seen;
-    await until(
+    const { brokers } = await until(
       () => `three brokers to settle: ${seen}\n${this.stderr}`,
       async () => {
         seen = await Promise.all(this.addresses.map((address) => this.#statusText(address)));
         const statuses = seen.map((json) => JSON.parse(json));
-        return statuses.every(({ error }) => !error) && areSettled(statuses, this.addresses);
+        const answer = statuses.every(({ error }) => !error);
+        return answer && areSettled(statuses, this.addresses) && statuses[0];
       },
     );
+    this.addresses = brokers.map(({ address }) => address);
   }
 
   // The banner says what a client needs.

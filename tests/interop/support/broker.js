@@ -8,6 +8,7 @@ export class Broker {
   address = '127.0.0.1:0';
   daemon;
   api;
+  spreadsConnections = true;
   #connections = 0;
 
   constructor(scope, dev) {
@@ -32,14 +33,14 @@ export class Broker {
     await this.start();
   }
 
-  // Of each broker that stands in for this one. Its own is last.
+  // Of each broker that stands in for this one. The first gets the first topic; its own is last.
   get addresses() {
     return this.daemon?.addresses ?? [this.address];
   }
 
   // Opens another connection, to each address in turn.
   connect(channelOptions = {}) {
-    const { addresses } = this;
+    const addresses = this.spreadsConnections ? this.addresses : [this.address];
     const address = addresses.at(-1 - (this.#connections++ % addresses.length));
     return this.scope.own(new Api(address, channelOptions));
   }

@@ -34,10 +34,17 @@ export function untilStatistics(broker, subscription, holds) {
 export const drained = (broker, subscription, left = 0) =>
   untilStatistics(broker, subscription, (now) => !now.counting && now.backlogMessages <= left);
 
-// The name of the state, such as 'ACTIVE'.
-export async function exportState(broker, subscription) {
-  const shown = await broker.api.rpc.GetSubscription({ subscription });
-  return (shown.cloudStorageConfig ?? shown.bigqueryConfig).state;
+// The name of the state, such as 'ACTIVE'. In a cluster the owner's takes a moment to spread.
+export function exportState(broker, subscription) {
+  async function stateAt(address) {
+    const url = `http://${address}/v1/${subscription}`;
+    const shown = await (await fetch(url, { headers: { connection: 'close' } })).json();
+    return (shown.cloudStorageConfig ?? shown.bigqueryConfig).state;
+  }
+  return until('the brokers to agree', async () => {
+    const [state, ...others] = await Promise.all(broker.addresses.map(stateAt));
+    return others.every((other) => other === state) && (state ?? 'STATE_UNSPECIFIED');
+  });
 }
 
 export const untilExportState = (broker, subscription, state) =>

@@ -4,8 +4,8 @@ import { PATIENCE_MS } from './settings.js';
 
 // Polls until `condition` gives a truthy value, and returns it. `what` may be a function, to
 // describe how things stood in the end.
-export async function until(what, condition) {
-  const deadline = performance.now() + PATIENCE_MS;
+export async function until(what, condition, patienceMs = PATIENCE_MS) {
+  const deadline = performance.now() + patienceMs;
   for (let pauseMs = 1; performance.now() < deadline; pauseMs = Math.min(2 * pauseMs, 25)) {
     const value = await condition();
     if (value) return value;
