@@ -97,6 +97,8 @@ export class Books {
 
   /** @param {Delivery[]} deliveries */
   ackRefused([{ number, askedAt }]) {
+    // Without exactly-once, only an id of no message is refused.
+    if (!this.exactlyOnce) this.#fail(`has lost the confirmed message ${number} or a later one`);
     if (performance.now() - askedAt >= SURE_LEASE_MS) return;
     this.#fail(`broke exactly-once: it refused the ack of message ${number} within its lease`);
   }

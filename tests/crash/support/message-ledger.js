@@ -149,7 +149,7 @@ export class MessageLedger {
     try {
       await api.ack(books.subscription, deliveries);
     } catch (error) {
-      if (books.exactlyOnce && error.code === grpc.status.INVALID_ARGUMENT) {
+      if (error.code === grpc.status.INVALID_ARGUMENT) {
         return books.ackRefused(deliveries);
       }
       if (this.#shared) this.#unanswered[kind].push(deliveries); // Clients send it again, too.
