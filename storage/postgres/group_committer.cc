@@ -263,8 +263,7 @@ void GroupCommitter::ReserveAll(Link& link, std::vector<Reserving>& reservations
     at_least = std::max(at_least, reservation.at_least);
   }
   const absl::StatusOr<postgres::Rows> rows =
-      link.Call("UPDATE counters SET next_id = greatest(next_id, $1) + $2 RETURNING next_id - $2",
-                {at_least, count});
+      link.Call("SELECT reserve_ids($1, $2)", {at_least, count});
   std::uint64_t next = rows.ok() ? rows->Integer(0, 0) : 0;
   for (Reserving& reservation : reservations) {
     rows.ok() ? reservation.done(next) : reservation.done(rows.status());

@@ -94,6 +94,26 @@ TEST_CASE("A server that comes back without some commits is believed over memory
   CHECK_THAT(behind.Try(Put("b", "bee")), IsError("UNAVAILABLE"));
 }
 
+TEST_CASE("A restored database gives out no id again", "[postgres]") {
+  const TestSchema schema;
+  const BlockingStore store(OpenPostgresStore({.url = schema.url()}));
+  CHECK(store.ReserveIds(10, 100) == 100);
+  schema.Sql("CREATE TABLE backup AS TABLE counters; GRANT ALL ON backup TO tidings");
+  CHECK(store.ReserveIds(1'000'000) == 110);
+
+  SECTION("from a dump") {
+    schema.Sql("DROP TABLE counters; ALTER TABLE backup RENAME TO counters");
+  }
+  SECTION("from files, or as a standby") {
+    schema.Sql("UPDATE counters SET next_id = backup.next_id FROM backup");
+    TestPostgres::Shared().Restart();
+  }
+  Eventually([&] { return store.TryOpen(1) == "OK"; });
+  const std::uint64_t next = store.ReserveIds(1);
+  CHECK(next >= 1'000'110);
+  CHECK(store.ReserveIds(1) == next + 1);
+}
+
 TEST_CASE("A commit of unknown outcome fails, and is settled by the next open", "[postgres]") {
   const TestSchema schema;
   Relay network(schema.port());

@@ -10,6 +10,12 @@ using Cards = std::vector<std::string>;
 
 constexpr std::chrono::seconds kShortLease{1};
 
+struct TwoMembers {
+  TestSchema schema;
+  TestMember ann{schema.url()};
+  TestMember bob{schema.url()};
+};
+
 TEST_CASE("Members hear of each other, of new cards, and of those that leave", "[postgres]") {
   const TestSchema schema;
   TestMember ann(schema.url(), "ann");
@@ -29,10 +35,8 @@ TEST_CASE("Members hear of each other, of new cards, and of those that leave", "
   CHECK(ann.cards() == Cards{"ann"});
 }
 
-TEST_CASE("A partition belongs to the first to commit, until it is erased", "[postgres]") {
-  const TestSchema schema;
-  TestMember ann(schema.url());
-  TestMember bob(schema.url());
+TEST_CASE_METHOD(TwoMembers, "A partition belongs to the first to commit, until it is erased",
+                 "[postgres]") {
   const BlockingPartition anns = ann->Open(7);
   const BlockingPartition bobs = bob->Open(7);
   CHECK(schema.Sql("SELECT count(*) FROM partitions WHERE id = 7") == "0");
@@ -50,10 +54,8 @@ TEST_CASE("A partition belongs to the first to commit, until it is erased", "[po
   CHECK(bob.OwnerOf(7) == BrokerId::kNone);
 }
 
-TEST_CASE("A move fences the former owner, and none of its other partitions", "[postgres]") {
-  const TestSchema schema;
-  TestMember ann(schema.url());
-  TestMember bob(schema.url());
+TEST_CASE_METHOD(TwoMembers, "A move fences the former owner, and none of its other partitions",
+                 "[postgres]") {
   const BlockingPartition moved = ann->Open(1);
   const BlockingPartition kept = ann->Open(2);
   moved.Write(Put("by", "ann"));
@@ -82,10 +84,8 @@ TEST_CASE("A move fences the former owner, and none of its other partitions", "[
   CHECK_FALSE(bob->catalog().Get("a").value);
 }
 
-TEST_CASE("Any member may open the shared partition, which fences the others", "[postgres]") {
-  const TestSchema schema;
-  TestMember ann(schema.url());
-  TestMember bob(schema.url());
+TEST_CASE_METHOD(TwoMembers, "Any member may open the shared partition, which fences the others",
+                 "[postgres]") {
   const BlockingPartition anns = ann->Open(0);
   const BlockingPartition bobs = bob->Open(0);
   CHECK_THAT(anns.Try(Put("key", "ann")), IsError("UNAVAILABLE"));
@@ -107,10 +107,7 @@ TEST_CASE("A store that has not joined opens only what no member holds", "[postg
   CHECK(copier.TryOpen(1) == "OK");
 }
 
-TEST_CASE("Members share one catalog and one run of ids", "[postgres]") {
-  const TestSchema schema;
-  TestMember ann(schema.url());
-  TestMember bob(schema.url());
+TEST_CASE_METHOD(TwoMembers, "Members share one catalog and one run of ids", "[postgres]") {
   const BlockingPartition bobs = bob->Open(2);
   ann->Open(1).Write(ann->catalog().Change("topic", "ann's"));
   CHECK_THAT(bobs.Try({.catalog_changes = {{"topic", "bob's"}}}), IsError("ABORTED"));

@@ -25,6 +25,15 @@ BEGIN
   END LOOP;
 END $$;
 
+-- A database that was restored, or a standby, may not know of the last ids that were given out. So
+-- it leaps past them, by a random amount in case it is restored twice.
+CREATE FUNCTION reserve_ids(at_least bigint, wanted bigint) RETURNS bigint LANGUAGE sql AS $$
+  UPDATE counters SET last_home = home, next_id = greatest(next_id, at_least) + wanted
+    + CASE WHEN last_home <> home THEN ((1 + random()) * 2 ^ 40)::bigint ELSE 0 END
+  FROM (SELECT timestamptz_send(pg_postmaster_start_time()) || oidsend('counters'::regclass)) h (home)
+  RETURNING next_id - wanted;
+$$;
+
 CREATE FUNCTION claim_object(its_bucket text, its_writer bigint, its_number bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN

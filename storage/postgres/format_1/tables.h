@@ -20,7 +20,11 @@ CREATE TABLE cluster (
 INSERT INTO cluster DEFAULT VALUES;
 
 -- One row. Broker 1 never runs: it owns what was written by a store that had not joined.
-CREATE TABLE counters (next_id bigint NOT NULL, last_broker bigint NOT NULL);
+CREATE TABLE counters (
+  next_id bigint NOT NULL,
+  last_broker bigint NOT NULL,
+  last_home bytea  -- The run of the server, and the copy of this table, that last gave out ids.
+);
 INSERT INTO counters VALUES (0, 1);
 
 CREATE TABLE members (
