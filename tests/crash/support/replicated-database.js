@@ -8,6 +8,7 @@ import { CuttableRelay } from './cuttable-relay.js';
 
 const SETTINGS = {
   shared_buffers: '32MB',
+  dynamic_shared_memory_type: 'mmap', // So what a killed server leaves goes with its folder.
   max_wal_size: '128MB',
   wal_keep_size: '64MB',
   wal_retrieve_retry_interval: '50ms', // Commits wait for the standby to reconnect.
