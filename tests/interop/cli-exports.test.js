@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 
 import { cliTest } from './support/cli.js';
 import { base64 } from './support/rest.js';
+import { shopTest } from './support/shop.js';
 
 const BACK_TO_PULL = / -> pull\n +Retries +after 1s to 1m -> at once\n$/;
 
@@ -16,7 +17,7 @@ const SHOUT = `- javascriptUdf:
       }
 `;
 
-cliTest('a file export is made, changed and cleared', async ({ cli }) => {
+shopTest('a file export is made, changed and cleared', async ({ cli }) => {
   await cli.ok('topics create orders');
   const create = 'subscriptions create archive --topic orders --cloud-storage';
   await cli.fails(`${create}-file-prefix a`, 2, /needs --cloud-storage-bucket/);
@@ -44,7 +45,7 @@ cliTest('a file export is made, changed and cleared', async ({ cli }) => {
   assert.match(await cli.ok(`${update} --clear-cloud-storage-config`), BACK_TO_PULL);
 });
 
-cliTest('a table export is made, changed and cleared', async ({ cli }) => {
+shopTest('a table export is made, changed and cleared', async ({ cli }) => {
   await cli.ok('topics create orders');
   const create = 'subscriptions create rows --topic orders --use-table-schema';
   await cli.fails(create, 2, /needs --bigquery-table/);

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 
-import { mapShopDestinations } from './on-cluster/shop-destinations.js';
 import { subscriptionName, topicName } from './support/api.js';
 import { Broker } from './support/broker.js';
 import { Cli, cliTest, linesOf } from './support/cli.js';
@@ -11,7 +10,7 @@ import { range } from './support/messages.js';
 import { refusal } from './support/refusal.js';
 import { assertError, base64, Rest, restTest } from './support/rest.js';
 import { scopedTest } from './support/scope.js';
-import { CLUSTERED } from './support/settings.js';
+import { shopTest, startForShop } from './support/shop.js';
 
 const SHOP = readFileSync(new URL('support/shop.yaml', import.meta.url), 'utf8');
 const QUEUE = 'topics:\n  - name: orders\nsubscriptions:\n  - name: billing\n    topic: orders\n';
@@ -22,22 +21,6 @@ function edited(text, old, replacement) {
 }
 
 const changesOf = ({ changes }) => changes.map(({ action, resource }) => `${action} ${resource}`);
-
-// A broker that takes SHOP.
-async function startForShop(scope) {
-  const broker = new Broker(scope, true);
-  await broker.start(CLUSTERED ? await mapShopDestinations(scope) : []);
-  const { api, address } = broker;
-  return {
-    scope,
-    api,
-    rpc: api.rpc,
-    cli: new Cli(scope, address),
-    rest: scope.own(new Rest(broker)),
-  };
-}
-
-const shopTest = (name, body) => scopedTest(name, async (scope) => body(await startForShop(scope)));
 
 shopTest('a file is applied once, and a dry run only tells', async ({ cli, api, rpc }) => {
   const planned = await cli.ok('apply - --dry-run', SHOP);
