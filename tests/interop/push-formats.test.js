@@ -7,6 +7,7 @@ import { HTTP } from 'cloudevents';
 import { brokerTest } from './support/broker.js';
 import { deadLettersTo } from './support/features.js';
 import { pushingTo, startEndpoint } from './support/push-endpoint.js';
+import { shopTest } from './support/shop.js';
 import { assertStatus, assertStatusForEach } from './support/statuses.js';
 
 const CLOUD_EVENTS = { labels: { 'tidings-push-format': 'cloudevents' } };
@@ -136,7 +137,7 @@ brokerTest('a push configuration that cannot work is refused', async ({ api, sco
   );
 });
 
-brokerTest(
+shopTest(
   'ModifyPushConfig keeps the version, and leaves an export alone',
   async ({ api, rpc, scope }) => {
     const endpoint = await startEndpoint(scope);
@@ -156,5 +157,4 @@ brokerTest(
       rpc.ModifyPushConfig({ subscription: exporter, ...pushingTo(endpoint) }),
     );
   },
-  { dev: true },
 );

@@ -50,6 +50,7 @@ const EXEMPTIONS = {
   },
   'storage-policy.test.js': { '--dev says what it ignores': DEV },
   'table-export-faults.test.js': { 'a broker on an older copy of its data': DIRECTORY },
+  'transform-inference.test.js': { '--dev accepts any model': DEV },
   'unimplemented.test.js': { '--dev accepts': DEV },
 };
 

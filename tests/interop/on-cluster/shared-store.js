@@ -5,6 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 
 import { S3Client, secretOf } from '../other-clients/object-store.js';
+import { until } from '../support/waiting.js';
 
 export const BUCKET = 'cluster';
 const { INTEROP_POSTGRES: SERVER, INTEROP_S3_HOST: S3_HOST } = process.env;
@@ -58,7 +59,14 @@ export class SharedStore {
 
   async close() {
     if (!this.#created) return;
-    await psql(SERVER, `DROP DATABASE ${this.name} WITH (FORCE)`);
+    // That fails until the sessions of killed brokers have ended.
+    const drop = () => psql(SERVER, `DROP DATABASE IF EXISTS ${this.name}`);
+    await until(`${this.name} to be dropped`, () =>
+      drop().then(
+        () => true,
+        () => false,
+      ),
+    );
     for (const { name } of await this.#objects.list(BUCKET, this.name))
       await this.#objects.send('DELETE', `${BUCKET}/${name}`);
   }

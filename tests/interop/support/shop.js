@@ -17,7 +17,9 @@ import { METADATA_COLUMNS } from './tables.js';
 async function mapShopDestinations(scope) {
   const warehouse = scope.ownLast(new SharedStore());
   await warehouse.create();
-  await warehouse.sql(`CREATE TABLE orders (item text, note text, n integer, ${METADATA_COLUMNS})`);
+  await warehouse.sql(
+    `CREATE TABLE orders (data text, item text, note text, n integer, ${METADATA_COLUMNS})`,
+  );
   const model = await startEndpoint(scope, (call) => answerJson(call, 200, { predictions: [] }));
   const projects = ['shop'];
   const destinations = {
