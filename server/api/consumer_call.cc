@@ -11,6 +11,7 @@ void ConsumerCall::OnEnd() {
 void ConsumerCall::StartConsuming(RecordPtr subscription, Consumer::Kind kind, Amount limit,
                                   std::optional<Duration> ack_deadline) {
   subscription_ = std::move(subscription);
+  tenancy_ = broker_.hosts().TenancyOf(subscription_->partition());
   auto deliver = [self = shared_from_this()](Delivery delivery) {
     self->call_->strand()->Post([self, delivery = std::move(delivery)]() mutable {
       rpc::Escort escort = self->EscortFor(delivery);
@@ -39,8 +40,8 @@ rpc::Escort ConsumerCall::EscortFor(Delivery& delivery) const {
   LeaseChange change{.deadline = Duration::zero(), .gives_back = true};
   change.runs.reserve(delivery.grant.runs.size());
   for (const SelectedRun& run : delivery.grant.runs) change.runs.push_back(delivery.AckRunOf(run));
-  return {std::move(delivery.memory),
-          [&broker = broker_, subscription = subscription_, change = std::move(change)]() mutable {
+  return {std::move(delivery.memory), [&broker = broker_, subscription = subscription_,
+                                       tenancy = tenancy_, change = std::move(change)]() mutable {
             std::ranges::sort(change.runs, {}, [](const AckRun& run) { return run.range.begin; });
             broker.ChangeLeases(subscription, std::move(change),
                                 [](const absl::StatusOr<std::vector<Refusal>>&) {});

@@ -39,6 +39,8 @@ class ConsumerCall : public rpc::CallHandler, public std::enable_shared_from_thi
   Broker& broker_;
   const std::shared_ptr<rpc::Call> call_;
   RecordPtr subscription_;
+  // A handover waits until each delivery is sent or given back. Those hold this object.
+  TenancyPtr tenancy_;
   std::optional<Session> session_;
   bool finished_ = false;
 };

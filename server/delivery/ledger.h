@@ -88,6 +88,8 @@ struct Ledger {
   Sequence cursor{};  // Free messages before it are all in `keys`.
   LeaseId last_lease = LeaseId::kNone;
   LeaseId first_valid_lease = LeaseId::kNone;
+  LeaseId first_lease_since_load = LeaseId::kNone;
+  Sequence end_at_load{};
   LeaseId last_excused_lease = LeaseId::kNone;  // Those up to it fail without using an attempt.
   int generation = 0;  // Changes when all leases and parking are forgotten, as by a seek.
   bool retries_go_first = true;

@@ -103,7 +103,10 @@ class Settler {
   template <typename Handle>
   std::vector<Refusal> ForEachPart(std::span<const AckRun> runs, Handle handle) {
     for (const AckRun& run : runs) {
-      if (run.lease < ledger_.first_valid_lease) {
+      // The latter was of a message that a restored store has lost, and whose place another now
+      // has.
+      if (run.lease < ledger_.first_valid_lease ||
+          (run.lease < ledger_.first_lease_since_load && run.range.end > ledger_.end_at_load)) {
         Refuse(run, Refusal::Reason::kInvalid);
         continue;
       }

@@ -82,7 +82,11 @@ Subscription::Subscription(TopicContext& context, SubscriptionId id, Subscriptio
 absl::Status Subscription::Restore(std::span<const SavedChunk> chunks) {
   TIDINGS_RETURN_IF_ERROR(idle_watch_.Restore(chunks));
   Wake();
-  return codec_.Restore(chunks, context_.now());
+  TIDINGS_RETURN_IF_ERROR(codec_.Restore(chunks, context_.now()));
+  ledger_.first_lease_since_load = FreshLease(context_);
+  ledger_.last_lease = std::max(ledger_.last_lease, ledger_.first_lease_since_load);
+  ledger_.end_at_load = context_.log.next();
+  return absl::OkStatus();
 }
 
 void Subscription::Update(SubscriptionSettings settings) {
