@@ -30,7 +30,8 @@ END $$;
 CREATE FUNCTION reserve_ids(at_least bigint, wanted bigint) RETURNS bigint LANGUAGE sql AS $$
   UPDATE counters SET last_home = home, next_id = greatest(next_id, at_least) + wanted
     + CASE WHEN last_home <> home THEN ((1 + random()) * 2 ^ 40)::bigint ELSE 0 END
-  FROM (SELECT timestamptz_send(pg_postmaster_start_time()) || oidsend('counters'::regclass)) h (home)
+  FROM (SELECT timestamptz_send(pg_postmaster_start_time()) || oidsend('counters'::regclass)
+          || oidsend(oid) FROM pg_database WHERE datname = current_database()) h (home)
   RETURNING next_id - wanted;
 $$;
 
