@@ -35,6 +35,7 @@ void Residents::Tick() {
 }
 
 std::shared_ptr<void> Residents::Found(PartitionId partition) {
+  if (!has_lease_ && !closed_) Tick();  // It may be back since the last.
   if (closed_ || !has_lease_ || residents_.contains(partition)) return nullptr;
   founding_.insert(partition);
   residents_[partition].state = State::kHosted;

@@ -9,6 +9,7 @@ const CLOCK = 'it skips ten minutes or more, which only the clock of --dev can';
 
 // By file, and then by the start of a test's name.
 const EXEMPTIONS = {
+  'cli-cluster.test.js': { 'a broker that is in no cluster': 'it is about a broker on its own' },
   'daemon-commands.test.js': { 'a flag without a value': DEV },
   'declared-exports.test.js': { 'advancing the clock': CLOCK },
   'destinations.test.js': { 'a bucket may not overlap': DIRECTORY },
