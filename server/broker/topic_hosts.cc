@@ -104,7 +104,8 @@ class TopicHost : public std::enable_shared_from_this<TopicHost> {
 
   // Nobody knows what became of a failed commit, so memory is discarded, never rolled back.
   void Unload(const absl::Status& cause) {
-    if (!std::exchange(failure_logged_, true)) {
+    // ABORTED only means that another broker has changed the same name first.
+    if (!absl::IsAborted(cause) && !std::exchange(failure_logged_, true)) {
       spdlog::error("The topic with id {} is out of service until it can be loaded again: {}",
                     static_cast<std::uint64_t>(id_), MessageOf(cause));
     }

@@ -1,7 +1,9 @@
 #include "server/cluster/cluster.h"
 
+#include <absl/strings/str_replace.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <boost/asio/ip/host_name.hpp>
 #include <deque>
 
@@ -35,7 +37,10 @@ class Node final : public Cluster {
 
   absl::Status Join() override {
     const auto bound = links_.server().Listen(options_.peer_address);
-    if (!bound.ok()) return FailedPrecondition("--peer-listen: {}", MessageOf(bound.status()));
+    if (!bound.ok()) {
+      return FailedPrecondition(
+          "{}", absl::StrReplaceAll(bound.status().message(), {{"--listen", "--peer-listen"}}));
+    }
     TIDINGS_RETURN_IF_ERROR(card_.Join(MakeCard(bound->port()), [this](View::News news) {
       strand_->Post([this, news = std::move(news)] { OnNews(news); });
     }));
@@ -77,16 +82,28 @@ class Node final : public Cluster {
     card.set_peer_port(peer_port);
     card.set_fingerprint(links_.fingerprint());
     card.set_lease_micros(options_.lease.count());
+    card.set_has_login(options_.has_login);
     return card;
   }
 
   void OnNews(const View::News& news) {
     for (const PeerPtr& gone : news.gone) OnGone(*gone);
     if (leaving_) return;
-    if (news.cards_changed) card_.ReadOthers();
+    if (news.cards_changed) ReadCards();
     if (news.takers_changed) mover_.NoteNewTakers();
     residents_.NoteMoves(news.moved);
     mover_.Advance();
+  }
+
+  void ReadCards() {
+    card_.ReadOthers();
+    const auto brings_login = [this](const PeerPtr& member) {
+      return member->card.has_login() && member->id > membership_.id();
+    };
+    if (!options_.has_login && options_.on_login_elsewhere &&
+        std::ranges::any_of(view_.members(), brings_login)) {
+      std::exchange(options_.on_login_elsewhere, nullptr)();
+    }
   }
 
   void OnGone(const Peer& gone) {
@@ -129,7 +146,7 @@ class Node final : public Cluster {
 
   AsioRuntime& runtime_;
   Broker& broker_;
-  const Options options_;
+  Options options_;
   const std::shared_ptr<Strand> strand_ = runtime_.MakeStrand();
   View view_{broker_.catalog(), std::bind_front(&Links::ConnectTo, &links_)};
   Membership membership_{*broker_.store().roster(), view_, options_.lease};

@@ -17,6 +17,9 @@ class Cluster {
     boost::asio::ip::tcp::endpoint peer_address;  // To listen on. Port 0 stands for any free one.
     std::string advertised_host;
     Duration lease;
+    bool has_login = false;
+    // Must stop the broker. It runs if this one has no login, and a later one has.
+    std::function<void()> on_login_elsewhere;
   };
 
   // Requires a broker that has not started, on a store with a roster.

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <boost/asio/ip/host_name.hpp>
+#include <csignal>
 
 #include "server/daemon/exposure.h"
 
@@ -24,6 +25,13 @@ absl::StatusOr<std::string> AdvertisedHost(boost::asio::io_context& io, const Se
   return own->address().to_string();
 }
 
+void StopForLackOfLogin() {
+  spdlog::error(
+      "A broker with a login has joined the cluster, and this one would let every caller do "
+      "everything; start it again with the same admin-key");
+  std::ignore = std::raise(SIGTERM);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<cluster::Cluster>> MakeCluster(const Settings& settings,
@@ -36,7 +44,8 @@ absl::StatusOr<std::unique_ptr<cluster::Cluster>> MakeCluster(const Settings& se
   TIDINGS_ASSIGN_OR_RETURN(std::string advertised,
                            AdvertisedHost(runtime.io(), settings, address.address()));
   return cluster::Cluster::Make(runtime, broker, methods,
-                                {address, std::move(advertised), settings.lease});
+                                {address, std::move(advertised), settings.lease,
+                                 settings.requires_login(), StopForLackOfLogin});
 }
 
 }  // namespace tidings

@@ -259,6 +259,9 @@ Settings DefaultSettings() {
 absl::Status ApplySetting(const Setting& setting, const std::string& value, std::string_view source,
                           Settings& settings) {
   settings.given[setting.name] = value;
+  // A secret that failed to load must not turn a cluster into brokers with a directory each.
+  if (setting.name == "store" && value.empty() && !settings.is_clustered())
+    return InvalidArgument("{} is empty; give it the database's URL, or leave it out", source);
   const absl::Status status = setting.set(value, settings);
   if (status.ok()) return status;
   if (setting.name.ends_with("store"))

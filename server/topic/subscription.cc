@@ -239,6 +239,7 @@ void Subscription::Save(Commit& commit) {
 void Subscription::OnFetched(const absl::Status& status) {
   if (status.ok()) return Advance();  // At once, while the batches are sure to be in memory.
   spdlog::error("Cannot read the backlog of {}: {}", Quoted(settings_.name), MessageOf(status));
+  activity_.last_sink_error = {std::string(MessageOf(status)), context_.now().wall};
   EndAllConsumers(status);
 }
 

@@ -13,16 +13,21 @@ constexpr std::chrono::seconds kRestAfterFailedUpload{3};
 // The requests that have queued up behind one that timed out fail in this time.
 constexpr std::chrono::milliseconds kRestAfterTimeout{250};
 
-constexpr const char* kReadBucket =
-    "SELECT bucket, EXISTS (SELECT FROM objects WHERE is_claimed) FROM cluster";
+constexpr const char* kReadBucket = R"sql(
+SELECT bucket, EXISTS (SELECT FROM objects WHERE is_claimed),
+  EXISTS (SELECT FROM members m
+          WHERE m.bucket = cluster.bucket AND m.bucket <> '' AND renewed_at + lease > now())
+FROM cluster)sql";
 
 constexpr const char* kSetBucket =
     "UPDATE cluster SET bucket = $1 WHERE NOT EXISTS (SELECT FROM objects WHERE is_claimed)";
 
+// Any member may come to own the topic, so each must be able to read the object.
 constexpr const char* kRecordIntent = R"sql(
 INSERT INTO objects (writer, number, size, delete_at)
 SELECT $1::bigint, $2::bigint, $3::bigint, now() + interval '40 seconds'
-FROM cluster WHERE bucket = $4 RETURNING 1)sql";
+FROM cluster WHERE bucket = $4 AND NOT EXISTS (SELECT FROM members WHERE bucket <> $4)
+RETURNING 1)sql";
 
 }  // namespace
 
@@ -58,6 +63,10 @@ absl::StatusOr<std::unique_ptr<Bucket>> Bucket::Open(Database& database,
                               recorded.Text(0, 0));
   }
   if (!url) return nullptr;
+  if (!is_known && recorded.IsTrue(0, 2)) {
+    return FailedPrecondition("its other brokers use {}; give that as --blob-store",
+                              recorded.Text(0, 0));
+  }
   auto bucket = std::make_unique<Bucket>(database, *std::move(url));
   const absl::Status tried = bucket->Try();
   if (tried.ok()) {
@@ -95,7 +104,7 @@ absl::StatusOr<std::int64_t> Bucket::Upload(Link& link, std::string_view body) {
   // A second try could succeed while the first is yet to land, after the object has been deleted.
   const absl::Status status =
       intent.size() == 0
-          ? FailedPrecondition("another broker has given the cluster another --blob-store")
+          ? FailedPrecondition("another broker has no --blob-store, or a different one")
           : Send([&](net::S3Client& client) { return client.PutOnce(KeyOf(object), body); });
   if (status.ok()) return object.number;
   PauseUploads(status);

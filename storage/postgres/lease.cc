@@ -13,8 +13,11 @@ constexpr int kEnrolmentTries = 10;
 }  // namespace
 
 // A lock that another broker keeps must not hold up the next renewal for long.
-Lease::Lease(Database& database, Feed& feed)
-    : database_(database), feed_(feed), link_(database, "SET lock_timeout = '1s'") {}
+Lease::Lease(Database& database, Feed& feed, std::string bucket)
+    : database_(database),
+      feed_(feed),
+      bucket_(std::move(bucket)),
+      link_(database, "SET lock_timeout = '1s'") {}
 
 absl::Status Lease::Join(std::string card, Duration length, RosterFollower follower) {
   length_ = length;
@@ -92,9 +95,9 @@ absl::Status Lease::Renew(const std::string& card) {
 }
 
 absl::Status Lease::Enrol(const std::string& card) {
-  TIDINGS_ASSIGN_OR_RETURN(
-      const postgres::Rows enrolled,
-      link_.Call("SELECT enrol($1, $2, $3)", {database_.broker(), card, length_.count()}));
+  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows enrolled,
+                           link_.Call("SELECT enrol($1, $2, $3, $4)",
+                                      {database_.broker(), card, length_.count(), bucket_}));
   if (!enrolled.IsNull(0, 0)) return absl::OkStatus();
   return FailedPrecondition(
       "a migration into this store did not finish; run tidingsd migrate again");

@@ -16,7 +16,8 @@ namespace tidings::pgstore {
 // a connection of its own. See Roster for what its calls promise. Thread-safe.
 class Lease {
  public:
-  Lease(Database& database, Feed& feed);
+  // `bucket` is the name of this broker's, or empty.
+  Lease(Database& database, Feed& feed, std::string bucket);
 
   absl::Status Join(std::string card, Duration length, RosterFollower follower);
   void SetCard(std::string card, Callback<absl::Status> done);
@@ -38,6 +39,7 @@ class Lease {
 
   Database& database_;
   Feed& feed_;
+  const std::string bucket_;
   Link link_;
   Duration length_{};
   std::uint64_t renewed_on_connection_ = 0;

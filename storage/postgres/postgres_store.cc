@@ -62,7 +62,7 @@ class PostgresStore final : public Store, public Roster {
                    {bucket_.get(), GroupBytesWithin(options.memory_bytes),
                     std::bind_front(&Janitor::NoteWrite, &janitor_)}),
         readers_(*database_, bucket_.get()),
-        lease_(*database_, feed_) {
+        lease_(*database_, feed_, bucket_ ? bucket_->url().name : "") {
     if (bucket_) collector_.emplace(*database_, *bucket_);
   }
 

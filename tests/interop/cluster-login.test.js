@@ -3,9 +3,11 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 
-import { sharedClusterTests } from './support/cluster.js';
+import { Cluster, sharedClusterTests } from './support/cluster.js';
 import { expectTexts } from './support/features.js';
 import { emailOf, LoginBroker } from './support/login.js';
+import { Postgres } from './support/postgres.js';
+import { scopedTest } from './support/scope.js';
 import { assertStatus } from './support/statuses.js';
 
 const clusterTest = sharedClusterTests({ BrokerType: LoginBroker });
@@ -69,4 +71,16 @@ clusterTest("a forwarded call is audited once, with the client's address", async
       .map((it) => [it.account, it.credential, it.resource, it.peer]),
     [[emailOf('dan'), credential, subscription, localAddress]],
   );
+});
+
+scopedTest('a broker without a login stops when one with a login joins', async (scope) => {
+  const postgres = scope.ownLast(await Postgres.create());
+  const cluster = await Cluster.start(scope, { postgres, size: 1 });
+  const [open] = cluster.brokers;
+  const { topic } = await open.api.addQueue();
+
+  const secured = await cluster.add({ BrokerType: LoginBroker });
+  assert.equal(await open.daemon.ended(), 0);
+  assert.match(open.daemon.stderr, /A broker with a login has joined/);
+  await secured.admin.publish(topic, ['tea']);
 });

@@ -316,8 +316,9 @@ brokerTest('a full store shows, with the publishes that it refuses', async ({ br
   assert.equal((await scrape(broker)).value('storage_full'), 0);
   const payload = { data: randomBytes(8 << 20) };
   await until('a refusal', () => api.publish(topic, [payload]).then(() => false, Boolean));
+  // In a cluster, the brokers that do not own the topic find out a moment later.
+  await until('a full store', async () => (await scrape(broker)).value('storage_full') === 1);
   const metrics = await scrape(broker);
-  assert.equal(metrics.value('storage_full'), 1);
   const refused = { response_code: 'resource_exhausted' };
   assert.equal(metrics.value('topic_send_request_count_total', refused), 1);
 });

@@ -4,6 +4,7 @@
 #include "tests/storage/postgres_fixture.h"
 #include "tests/storage/relay.h"
 #include "tests/storage/store_fixture.h"
+#include "tests/storage/test_member.h"
 
 namespace tidings {
 namespace {
@@ -141,6 +142,22 @@ TEST_CASE_METHOD(WithBucket, "A store needs a working bucket, and the one with i
     CHECK_THAT(Outcome(OpenPostgresStore({.url = schema.url(), .blob_url = other})),
                IsError("FAILED_PRECONDITION", "give that as --blob-store"));
   }
+}
+
+TEST_CASE_METHOD(WithBucket, "Objects are made only while every member can read them", "[.s3]") {
+  TestMember with(schema.url(), "with", std::chrono::minutes(1), bucket.url());
+  CHECK_THAT(Outcome(OpenPostgresStore({.url = schema.url(), .blob_url = TestBucket().url()})),
+             IsError("FAILED_PRECONDITION", "its other brokers use"));
+
+  const TestMember without(schema.url());
+  const BlockingPartition orders = with->Open(1);
+  const auto write_makes_object = [&] {
+    orders.Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+    return schema.Sql("SELECT count(start) FROM log") == "1";
+  };
+  CHECK_FALSE(write_makes_object());
+  without.Remove(without.id());
+  Eventually(write_makes_object);
 }
 
 }  // namespace

@@ -15,8 +15,8 @@ namespace tidings {
 class TestMember {
  public:
   explicit TestMember(const std::string& url, const std::string& card = "card",
-                      Duration lease = std::chrono::minutes(1))
-      : store_(OpenPostgresStore({.url = url})),
+                      Duration lease = std::chrono::minutes(1), const std::string& blob_url = "")
+      : store_(OpenPostgresStore({.url = url, .blob_url = blob_url})),
         id_(RequireOk(roster().Join(card, lease, std::bind_front(&TestMember::Hear, this)))) {}
 
   BlockingStore* operator->() { return &store_; }

@@ -39,11 +39,12 @@ CREATE FUNCTION session_name(broker bigint) RETURNS text STABLE LANGUAGE sql AS
   $$SELECT 'tidings ' || left(id, 12) || ' broker ' || broker FROM cluster$$;
 
 -- Returns null if the store is an unfinished copy.
-CREATE FUNCTION enrol(me bigint, my_card bytea, lease_micros bigint) RETURNS bigint
+CREATE FUNCTION enrol(me bigint, my_card bytea, lease_micros bigint, my_bucket text) RETURNS bigint
 LANGUAGE sql AS $$
   UPDATE cluster SET revision = revision + 1, members_revision = revision + 1;
   INSERT INTO members
-  SELECT me, lease_micros * interval '1 microsecond', clock_timestamp(), clock_timestamp(), my_card
+  SELECT me, lease_micros * interval '1 microsecond', clock_timestamp(), clock_timestamp(), my_card,
+         my_bucket
   FROM cluster WHERE NOT unfinished_copy
   ON CONFLICT (id) DO UPDATE SET card = excluded.card RETURNING id;
 $$;

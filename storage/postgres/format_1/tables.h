@@ -32,7 +32,8 @@ CREATE TABLE members (
   lease interval NOT NULL,
   renewed_at timestamptz NOT NULL,
   steady_since timestamptz NOT NULL,  -- No renewal has been late since then.
-  card bytea NOT NULL
+  card bytea NOT NULL,
+  bucket text NOT NULL  -- The one that it can read, if any.
 ) WITH (fillfactor = 20);
 
 CREATE TABLE catalog (

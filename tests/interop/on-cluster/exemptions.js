@@ -35,6 +35,7 @@ const EXEMPTIONS = {
     'each criterion of the health score': CLOCK,
     'the broker shows commits, disk, backups': BACKUPS,
   },
+  'migrate.test.js': { '': 'it needs a data directory, and starts clusters of its own' },
   'obstacles.test.js': {
     'nacks, expiring deadlines and backoff': CLOCK,
     'a failing transform': CLOCK,

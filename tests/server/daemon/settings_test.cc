@@ -140,6 +140,7 @@ TEST_CASE_METHOD(SettingSources, "A store replaces a data directory only from a 
 TEST_CASE_METHOD(SettingSources, "What a cluster cannot honour is refused, and shows no password") {
   const std::string url = kStore;
   const std::pair<std::vector<std::string>, const char*> refusals[] = {
+      {{"--store", ""}, "is empty"},
       {{"--store", url, "--dev"}, "cannot use --store"},
       {{"--store", url, "--backup-dir", "b"}, "backups are PostgreSQL's job"},
       {{"--store", url, "--lease", "61s"}, "from 1s to 60s"},
