@@ -55,7 +55,10 @@ class Node final : public Cluster {
   }
 
   void BeginLeaving() override {
-    strand_->Post([this] { card_.BeginLeaving(); });
+    strand_->Post([this] {
+      mover_.StopLevelling();
+      card_.BeginLeaving();
+    });
   }
 
   // Its topics are then without an owner, and the others adopt them as they would a dead broker's.

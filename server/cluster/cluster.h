@@ -36,7 +36,7 @@ class Cluster {
   // Says that the broker takes clients on this port, and its share of the topics.
   virtual void Serve(std::uint16_t client_port) = 0;
 
-  // It gets no more topics, and still serves those that it has.
+  // It gets no more topics while another can take them, and still serves those that it has.
   virtual void BeginLeaving() = 0;
 
   // Hands its topics over. After `done`, it no longer uses the store. It need not have joined.

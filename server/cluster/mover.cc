@@ -7,7 +7,7 @@ namespace tidings::cluster {
 void Mover::Advance() {
   if (!membership_.holds_lease() || adopting_) return;
   if (membership_.view().has_unowned()) return Adopt();
-  if (!is_level_ && !levelling_) Level();
+  if (levels_ && !is_level_ && !levelling_) Level();
 }
 
 void Mover::Adopt() {

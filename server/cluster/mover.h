@@ -19,6 +19,8 @@ class Mover {
   // A move costs redeliveries, so topics are levelled only when the brokers have changed.
   void NoteNewTakers() { is_level_ = false; }
 
+  void StopLevelling() { levels_ = false; }
+
   // Call it after each change, and often.
   void Advance();
 
@@ -30,6 +32,7 @@ class Mover {
   Residents& residents_;
   const std::shared_ptr<Strand> strand_;
   const std::function<void()> announce_;
+  bool levels_ = true;
   bool is_level_ = true;
   bool adopting_ = false;
   bool levelling_ = false;

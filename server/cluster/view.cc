@@ -125,10 +125,12 @@ PeerPtr View::ChooseForNewTopic() {
           }};
 }
 
-// One that is starting may yet fail to, so it is given partitions only while none serves.
+// One that is starting may yet fail to, so it is given partitions only while none serves. If
+// all are leaving, those that still drain calls need the topics.
 std::vector<BrokerId> View::Takers() const {
   std::vector<BrokerId> takers;
-  for (const auto state : {v1::ClusterBroker::SERVING, v1::ClusterBroker::STARTING}) {
+  for (const auto state :
+       {v1::ClusterBroker::SERVING, v1::ClusterBroker::STARTING, v1::ClusterBroker::LEAVING}) {
     for (const auto& [id, peer] : members_) {
       if (peer->card.broker().state() == state) takers.push_back(id);
     }
