@@ -262,7 +262,7 @@ absl::Status ApplySetting(const Setting& setting, const std::string& value, std:
   // A secret that failed to load must not turn a cluster into brokers with a directory each.
   if (setting.name == "store" && value.empty() && !settings.is_clustered())
     return InvalidArgument("{} is empty; give it the database's URL, or leave it out", source);
-  const absl::Status status = setting.set(value, settings);
+  absl::Status status = setting.set(value, settings);
   if (status.ok()) return status;
   if (setting.name.ends_with("store"))
     return InvalidArgument("{} is not valid; {}", source, MessageOf(status));

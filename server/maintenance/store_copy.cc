@@ -60,9 +60,9 @@ template <typename Visitor>
 absl::StatusOr<Fingerprint> WalkPartition(StoreContents& store, PartitionId id,
                                           std::vector<CatalogEntry> catalog, Visitor visitor) {
   Fingerprint fingerprint;
-  const auto visit = [&](auto entry) {
+  const auto visit = [&](auto&& entry) {
     fingerprint.Add(entry);
-    return visitor(std::move(entry));
+    return visitor(std::forward<decltype(entry)>(entry));
   };
   for (CatalogEntry& entry : catalog) TIDINGS_RETURN_IF_ERROR(visit(std::move(entry)));
   TIDINGS_RETURN_IF_ERROR(store.VisitState(id, visit));

@@ -102,7 +102,7 @@ absl::StatusOr<std::int64_t> Bucket::Upload(Link& link, std::string_view body) {
       const postgres::Rows intent,
       link.Call(kRecordIntent, {object.writer, object.number, body.size(), url_.name}));
   // A second try could succeed while the first is yet to land, after the object has been deleted.
-  const absl::Status status =
+  absl::Status status =
       intent.size() == 0
           ? FailedPrecondition("another broker has no --blob-store, or a different one")
           : Send([&](net::S3Client& client) { return client.PutOnce(KeyOf(object), body); });

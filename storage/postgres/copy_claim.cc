@@ -35,7 +35,7 @@ absl::StatusOr<CopyClaim> CopyClaim::Take(const std::string& url) {
 // A broker updates the same row as it joins, so either it sees the mark or this sees it.
 absl::Status CopyClaim::MarkUnfinished() {
   TIDINGS_RETURN_IF_ERROR(Run("BEGIN; UPDATE cluster SET unfinished_copy = true").status());
-  const absl::Status unused = CheckNoBroker();
+  absl::Status unused = CheckNoBroker();
   TIDINGS_RETURN_IF_ERROR(Run(unused.ok() ? "COMMIT" : "ROLLBACK").status());
   return unused;
 }

@@ -177,7 +177,9 @@ TEST_CASE("Waiting work shares transactions, however many partitions it has", "[
   partitions.reserve(kPartitions);
   for (auto& opened : std::exchange(opens, {})) partitions.push_back(RequireOk(opened.get()));
 
-  all_at_once([&](std::uint64_t id) { partitions[id - 1]->Write(Put("a", "b"), [](auto) {}); });
+  all_at_once([&](std::uint64_t id) {
+    partitions[id - 1]->Write(Put("a", "b"), [](const absl::Status&) {});
+  });
   ann->Open(kPartitions + 1);
   CHECK(schema.Sql("SELECT count(*) = 500 AND count(DISTINCT xmin::text) <= 2 FROM state") == "t");
 

@@ -6,6 +6,7 @@
 #include <boost/asio/write.hpp>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 namespace tidings {
@@ -37,9 +38,10 @@ class Relay::Engine {
     acceptor.async_accept([this](Error error, Tcp::socket client) {
       const std::lock_guard lock(mutex);
       Pipe& pipe = *pipes.emplace_back(new Pipe{std::move(client), Tcp::socket(context)});
-      pipe.server.connect(target, error);
+      std::ignore = pipe.server.connect(target, error);
       for (const bool is_from_client : {true, false}) {
-        (is_from_client ? pipe.client : pipe.server).set_option(Tcp::no_delay(true), error);
+        std::ignore =
+            (is_from_client ? pipe.client : pipe.server).set_option(Tcp::no_delay(true), error);
         Pump(pipe, is_from_client);
       }
       Accept();
@@ -59,8 +61,8 @@ class Relay::Engine {
   void Pass(Pipe& pipe, bool is_from_client, std::string_view data, Error error) {
     pipe.is_dead |= is_silent;
     if (!pipe.is_dead && (error || is_refusing)) {
-      pipe.client.close(error);
-      pipe.server.close(error);
+      std::ignore = pipe.client.close(error);
+      std::ignore = pipe.server.close(error);
       return;
     }
     if (error) return;
@@ -74,7 +76,7 @@ class Relay::Engine {
     if (!is_dropped) return Pump(pipe, is_from_client);
     trigger.clear();
     pipe.is_dead = true;
-    pipe.client.close(error);
+    std::ignore = pipe.client.close(error);
   }
 
   boost::asio::io_context context;
