@@ -78,9 +78,9 @@ void Ledger::MarkContested(SequenceRange range) {
   }
 }
 
-void Ledger::ParkForRetry(SequenceRange range, int failures, bool ordered, Instant now) {
+void Ledger::ParkForRetry(SequenceRange range, bool ordered, Instant due) {
   parked.Add(range);
-  retries.Push(now + policy.backoff.After(failures), {range, ordered});
+  retries.Push(due, {range, ordered});
 }
 
 void Ledger::ParkForDeadLetter(SequenceRange range) {

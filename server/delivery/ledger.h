@@ -46,7 +46,7 @@ struct Ledger {
   void MarkContested(SequenceRange range);
 
   // Parks free messages until their retry.
-  void ParkForRetry(SequenceRange range, int failures, bool ordered, Instant now);
+  void ParkForRetry(SequenceRange range, bool ordered, Instant due);
   void ParkForDeadLetter(SequenceRange range);
 
   // Parks the free messages that have no attempts left. Requires that `keys` has none of them.

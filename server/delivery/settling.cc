@@ -37,14 +37,15 @@ void VoidKeyAfter(Ledger& ledger, KeyHash hash, Sequence failed) {
 void EndUntried(Ledger& ledger, SequenceRange range, KeyHash hash, Instant now) {
   ledger.leases.End(range);
   if (ledger.policy.exactly_once) ledger.MarkContested(range);
-  if (hash == KeyHash::kNone) return ledger.ParkForRetry(range, 0, false, now);
+  if (hash == KeyHash::kNone) return ledger.ParkForRetry(range, false, now);
   VoidKeyAfter(ledger, hash, range.begin);
   ledger.ReviewKey(hash);
 }
 
 // Handles a nack or an expiry of the start of `range`, which `lease` covers, and shortens `range`
 // to the part that it handled.
-void FailLease(Ledger& ledger, SequenceRange& range, const Lease& lease, Instant now) {
+void FailLease(Ledger& ledger, SequenceRange& range, const Lease& lease, Backoff backoff,
+               Instant now) {
   if (lease.voided) return EndVoided(ledger, range);
   const KeyHash hash = lease.key;  // `lease` does not outlive its end.
   if (lease.id <= ledger.last_excused_lease) return EndUntried(ledger, range, hash, now);
@@ -58,7 +59,7 @@ void FailLease(Ledger& ledger, SequenceRange& range, const Lease& lease, Instant
   if (ledger.policy.counts_attempts() && failures >= ledger.policy.max_attempts) {
     ledger.ParkForDeadLetter(range);
   } else {
-    ledger.ParkForRetry(range, failures, ordered, now);
+    ledger.ParkForRetry(range, ordered, now + backoff.After(failures));
   }
 }
 
@@ -170,17 +171,26 @@ bool IsOutOfTurn(const Ledger& ledger, AckRun run) {
          !IsNextInOrder(ledger, *lease, run.range.begin);
 }
 
-std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
-                                    Instant now) {
+std::vector<Refusal> Nack(Ledger& ledger, std::span<const AckRun> runs, Backoff backoff,
+                          Instant now) {
   ExpireLeases(ledger, now);
   Settler settler(ledger);
   return settler.ForEachPart(runs, [&](AckRun& part) {
     const Lease* lease = settler.RunningLease(part);
     if (lease == nullptr) return;
-    if (deadline == Duration::zero()) {
-      FailLease(ledger, part.range, *lease, now);
-      return ledger.outcomes.nacked.Add(part.range, now);
-    }
+    FailLease(ledger, part.range, *lease, backoff, now);
+    ledger.outcomes.nacked.Add(part.range, now);
+  });
+}
+
+std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
+                                    Instant now) {
+  if (deadline == Duration::zero()) return Nack(ledger, runs, ledger.policy.backoff, now);
+  ExpireLeases(ledger, now);
+  Settler settler(ledger);
+  return settler.ForEachPart(runs, [&](AckRun& part) {
+    const Lease* lease = settler.RunningLease(part);
+    if (lease == nullptr) return;
     if (lease->voided) return settler.RefuseVoided(part);
     Lease extended = *lease;
     extended.deadline = now + deadline;
@@ -202,7 +212,7 @@ bool ExpireLeases(Ledger& ledger, Instant now) {
   const bool any = ledger.leases.next_deadline() <= now;
   while (ledger.leases.next_deadline() <= now) {
     auto [range, lease] = ledger.leases.FirstToExpire();
-    FailLease(ledger, range, *lease, lease->deadline);
+    FailLease(ledger, range, *lease, ledger.policy.backoff, lease->deadline);
     ledger.outcomes.expired.Add(range, now);
   }
   return any;

@@ -25,7 +25,11 @@ std::vector<Refusal> Acknowledge(Ledger& ledger, std::span<const AckRun> runs, I
 // Whether exactly-once would refuse an ack of `run` only because an earlier one is missing.
 bool IsOutOfTurn(const Ledger& ledger, AckRun run);
 
-// Sets the leases to end `deadline` from now. Zero is a nack.
+// Fails the leases. Messages with attempts left come back after `backoff`.
+std::vector<Refusal> Nack(Ledger& ledger, std::span<const AckRun> runs, Backoff backoff,
+                          Instant now);
+
+// Sets the leases to end `deadline` from now. Zero is a nack, with the policy's backoff.
 std::vector<Refusal> ModifyDeadline(Ledger& ledger, std::span<const AckRun> runs, Duration deadline,
                                     Instant now);
 

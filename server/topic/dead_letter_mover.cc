@@ -97,10 +97,7 @@ void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool 
     ledger_.dead_lettered += ledger_.Drop(part);
     return;
   }
-  // An export or a transform would fail it again at once, and for as long as it stays.
-  Backoff backoff = ledger_.policy.backoff;
-  if (has_cause && backoff.maximum == Duration::zero())
-    backoff = {std::chrono::seconds(1), std::chrono::minutes(1)};
+  const Backoff backoff = has_cause ? settings_.stuck_letter_backoff : ledger_.policy.backoff;
   ledger_.retries.Push(context_.now().instant + backoff.After(run.failures),
                        {part, run.key != KeyHash::kNone});
   if (ledger_.policy.counts_attempts() && !std::exchange(warned_, true)) {

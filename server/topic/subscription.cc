@@ -32,19 +32,10 @@ const absl::Status& RefusalOf(const Consumer& consumer, const SubscriptionSettin
   return consumer.kind == Consumer::Kind::kSink ? settings.sink_refusal : settings.pull_refusal;
 }
 
-// What a transform has failed it is likely to fail again, so that waits even with no retry policy.
-std::vector<Refusal> FailByTransform(std::span<const AckRun> runs, Ledger& ledger, Instant now) {
-  const Backoff configured = ledger.policy.backoff;
-  if (configured.maximum == Duration::zero())
-    ledger.policy.backoff = {std::chrono::milliseconds(100), std::chrono::minutes(1)};
-  std::vector<Refusal> refusals = ModifyDeadline(ledger, runs, Duration::zero(), now);
-  ledger.policy.backoff = configured;
-  return refusals;
-}
-
-std::vector<Refusal> Apply(const LeaseChange& change, Ledger& ledger, Instant now) {
+std::vector<Refusal> Apply(const LeaseChange& change, const SubscriptionSettings& settings,
+                           Ledger& ledger, Instant now) {
   if (change.cause && change.cause->stage == FailureCause::Stage::kTransform)
-    return FailByTransform(change.runs, ledger, now);
+    return Nack(ledger, change.runs, settings.transform_backoff, now);
   if (change.gives_back) return GiveBack(ledger, change.runs, now);
   if (change.deadline) return ModifyDeadline(ledger, change.runs, *change.deadline, now);
   return Acknowledge(ledger, change.runs, now);
@@ -178,7 +169,7 @@ void Subscription::ChangeLeasesNow(const LeaseChange& change, LeaseChangeReply r
     proven_until_ = now + kProofOfAnAck;
     activity_.pace.NoteAcks(change.runs, now);
   }
-  std::vector<Refusal> refusals = Apply(change, ledger_, now);
+  std::vector<Refusal> refusals = Apply(change, settings_, ledger_, now);
   if (change.cause) {
     activity_.last_sink_error = {change.cause->message, context_.now().wall,
                                  change.cause->stage == FailureCause::Stage::kTransform};

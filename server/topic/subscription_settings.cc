@@ -11,11 +11,18 @@ Duration DurationOf(const google::protobuf::Duration& value) {
   return std::chrono::ceil<Duration>(FromProto(value));
 }
 
-// A message that an export refuses is likely to be refused again, so with no end to its attempts it
-// must not come back at once.
+// What a transform or an export has failed it is likely to fail again. So where the configuration
+// asks for no wait, these keep the message from coming back at once, over and over.
+constexpr Backoff kTransformBackoff{std::chrono::milliseconds(100), std::chrono::minutes(1)};
+constexpr Backoff kEndlessFailureBackoff{std::chrono::seconds(1), std::chrono::minutes(1)};
+
+Backoff OrIfNoWait(Backoff configured, Backoff fallback) {
+  return configured.maximum == Duration::zero() ? fallback : configured;
+}
+
 Backoff BackoffOf(const pubsub::Subscription& config) {
   if (IsExport(config) && !config.has_retry_policy() && !config.has_dead_letter_policy())
-    return {std::chrono::seconds(1), std::chrono::minutes(1)};
+    return kEndlessFailureBackoff;
   return {DurationOf(config.retry_policy().minimum_backoff()),
           DurationOf(config.retry_policy().maximum_backoff())};
 }
@@ -32,6 +39,8 @@ SubscriptionSettings::SubscriptionSettings(const pubsub::Subscription& config)
              .max_attempts = config.dead_letter_policy().max_delivery_attempts(),
              .one_per_key = !config.push_config().push_endpoint().empty(),
              .acks_whole_runs = IsExport(config)},
+      transform_backoff(OrIfNoWait(policy.backoff, kTransformBackoff)),
+      stuck_letter_backoff(OrIfNoWait(policy.backoff, kEndlessFailureBackoff)),
       ack_deadline(std::chrono::seconds(config.ack_deadline_seconds())),
       retention(DurationOf(config.message_retention_duration())),
       dead_letter_topic(config.dead_letter_policy().dead_letter_topic()),

@@ -18,6 +18,10 @@ struct SubscriptionSettings {
 
   std::string name;
   DeliveryPolicy policy;
+  // In place of the policy's, for a message that a transform has failed, and for one that an export
+  // or a transform has failed and the dead-letter topic does not take.
+  Backoff transform_backoff;
+  Backoff stuck_letter_backoff;
   std::optional<Filter> filter;
   Duration ack_deadline;
   Duration retention;
