@@ -23,8 +23,9 @@ LeaseChange Sorted(LeaseChange change) {
   return change;
 }
 
-std::string_view WithoutQuotation(std::string_view error) {
-  return error.substr(0, error.find(": \""));
+// What the error quotes, such as an exception's text, may come from the message.
+FailureCause TransformFailure(std::string_view error) {
+  return {FailureCause::Stage::kTransform, std::string(error), error.find(": \"")};
 }
 
 // A change fails only if its leases are gone, and the messages then come again.
@@ -146,18 +147,19 @@ void ConsumerRelay::Settle(Withheld withheld, const Delivery& delivery) const {
   } else {
     ChangeLeases({.runs = std::move(withheld.dropped)});
   }
-  if (!withheld.failed.empty() || !withheld.fault.ok()) {
-    OnSubscription([failed = std::move(withheld.failed), fault = withheld.fault,
-                    now = broker_.runtime().now().wall](Subscription& subscription) {
-      for (const auto& [text, runs] : failed) {
-        subscription.ChangeLeases(Sorted({.runs = runs,
-                                          .deadline = Duration::zero(),
-                                          .cause = {{FailureCause::Stage::kTransform, text}}}),
-                                  IgnoreRefusals);
+  if (!withheld.failed.empty()) {
+    OnSubscription([failed = std::move(withheld.failed)](Subscription& subscription) {
+      for (const auto& [error, runs] : failed) {
+        subscription.ChangeLeases(
+            Sorted({.runs = runs, .deadline = Duration::zero(), .cause = TransformFailure(error)}),
+            IgnoreRefusals);
       }
-      // Whoever reads statistics may have no right to the messages.
-      const std::string_view shown = fault.ok() ? failed.begin()->first : MessageOf(fault);
-      subscription.activity().last_sink_error = {std::string(WithoutQuotation(shown)), now, true};
+    });
+  }
+  if (!withheld.fault.ok()) {
+    OnSubscription([cause = TransformFailure(MessageOf(withheld.fault)),
+                    now = broker_.runtime().now().wall](Subscription& subscription) {
+      subscription.activity().NoteFailure(cause, now);
     });
   }
   ChangeLeases(

@@ -45,4 +45,9 @@ void Activity::NoteGrant(const Grant& grant, Instant now) {
   }
 }
 
+void Activity::NoteFailure(const FailureCause& cause, WallTime now) {
+  last_sink_error = {cause.message.substr(0, cause.shown_bytes), now,
+                     cause.stage == FailureCause::Stage::kTransform};
+}
+
 }  // namespace tidings

@@ -11,6 +11,7 @@
 #include "core/sequence.h"
 #include "core/time.h"
 #include "server/delivery/picking.h"
+#include "server/topic/consumer.h"
 
 namespace tidings {
 
@@ -76,6 +77,7 @@ struct Activity {
   };
 
   void NoteGrant(const Grant& grant, Instant now);
+  void NoteFailure(const FailureCause& cause, WallTime now);
 
   std::uint64_t delivered = 0;
   std::uint64_t redelivered = 0;

@@ -70,6 +70,8 @@ struct FailureCause {
 
   Stage stage = Stage::kExport;
   std::string message;
+  // How much of that statistics show. Whoever reads them may have no right to the messages.
+  std::size_t shown_bytes = std::string::npos;
 };
 
 struct LeaseChange {

@@ -171,8 +171,7 @@ void Subscription::ChangeLeasesNow(const LeaseChange& change, LeaseChangeReply r
   }
   std::vector<Refusal> refusals = Apply(change, settings_, ledger_, now);
   if (change.cause) {
-    activity_.last_sink_error = {change.cause->message, context_.now().wall,
-                                 change.cause->stage == FailureCause::Stage::kTransform};
+    activity_.NoteFailure(*change.cause, context_.now().wall);
     mover_.NoteCause(change.runs, *change.cause);
   }
   if (change.deadline && pauses_ == 0 && !ledger_.policy.exactly_once &&
