@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <system_error>
 
+#include "core/file_handle.h"
+
 namespace tidings {
 namespace {
 
@@ -27,41 +29,32 @@ absl::Status WriteAndPlace(const std::filesystem::path& path, std::string_view t
                            int (*place)(const char*, const char*), uid_t owner = -1,
                            gid_t group = -1) {
   std::string draft = path.string() + ".XXXXXX";
-  const int file = mkostemp(draft.data(), O_CLOEXEC);
-  if (file < 0) return FileError("write", path);
-  const absl::Cleanup discard = [&] {
-    close(file);
-    unlink(draft.c_str());
-  };
-  while (!text.empty()) {
-    const ssize_t written = write(file, text.data(), text.size());
-    if (written < 0) return FileError("write", path);
-    text.remove_prefix(written);
-  }
+  const FileHandle file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file) return FileError("write", path);
+  const absl::Cleanup discard = [&] { unlink(draft.c_str()); };
+  if (!file.Write(text)) return FileError("write", path);
   // A service's file must stay readable to it when root replaces it.
-  if (struct stat old{};
-      geteuid() == 0 && stat(path.c_str(), &old) == 0 && fchown(file, old.st_uid, old.st_gid) != 0)
+  if (struct stat old{}; geteuid() == 0 && stat(path.c_str(), &old) == 0 &&
+                         fchown(file.get(), old.st_uid, old.st_gid) != 0)
     return FileError("write", path);
-  if (fchown(file, owner, group) != 0 || fchmod(file, mode) != 0 || fsync(file) != 0 ||
-      place(draft.c_str(), path.c_str()) != 0)
+  if (fchown(file.get(), owner, group) != 0 || fchmod(file.get(), mode) != 0 ||
+      fsync(file.get()) != 0 || place(draft.c_str(), path.c_str()) != 0)
     return FileError("write", path);
 
-  const int folder = open((path.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder < 0) return FileError("sync the folder of", path);
-  const absl::Cleanup close_folder = [&] { close(folder); };
-  return fsync(folder) == 0 ? absl::OkStatus() : FileError("sync the folder of", path);
+  const FileHandle folder(open((path.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
+  if (!folder || fsync(folder.get()) != 0) return FileError("sync the folder of", path);
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<std::string> ReadSmallFile(const std::filesystem::path& path,
                                           std::size_t max_bytes) {
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return FileError("read", path);
-  const absl::Cleanup close_file = [&] { close(file); };
+  const FileHandle file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return FileError("read", path);
   std::string text;
   for (std::array<char, 4096> part{}; text.size() <= max_bytes;) {
-    const ssize_t size = read(file, part.data(), part.size());
+    const ssize_t size = read(file.get(), part.data(), part.size());
     if (size < 0) return FileError("read", path);
     if (size == 0) return text;
     text.append(part.data(), size);

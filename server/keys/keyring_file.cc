@@ -1,6 +1,5 @@
 #include "server/keys/keyring_file.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/file_handle.h"
 #include "core/files.h"
 #include "core/paths.h"
 #include "server/keys/keyring_text.h"
@@ -29,11 +29,10 @@ absl::Status SystemFault(std::string_view action, const fs::path& path, int erro
 
 // The directory is what is locked, as the file itself gets replaced.
 absl::Status InTurnAt(const fs::path& directory, const std::function<absl::Status()>& work) {
-  const int lock = ::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock < 0) return SystemFault("open the keyring's directory", directory);
-  const absl::Cleanup unlock = [lock] { ::close(lock); };
+  const FileHandle lock(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) return SystemFault("open the keyring's directory", directory);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
-  while (::flock(lock, LOCK_EX | LOCK_NB) != 0) {
+  while (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > deadline)
       return SystemFault("lock the keyring's directory", directory);
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

@@ -20,21 +20,14 @@ absl::Status FileError(std::string_view action, const std::filesystem::path& pat
 }
 
 absl::StatusOr<File> File::Open(const std::filesystem::path& path, int flags) {
-  const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor < 0) return FileError("open", path, LastError());
-  return File(path, descriptor);
-}
-
-File::File(File&& other) noexcept
-    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
-
-File::~File() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+  FileHandle handle(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!handle) return FileError("open", path, LastError());
+  return File(path, std::move(handle));
 }
 
 absl::StatusOr<std::string> File::ReadAt(std::uint64_t offset, std::size_t limit) const {
   std::string bytes(limit, '\0');
-  const ssize_t size = ::pread(descriptor_, bytes.data(), limit, static_cast<off_t>(offset));
+  const ssize_t size = ::pread(handle_.get(), bytes.data(), limit, static_cast<off_t>(offset));
   if (size < 0) return FileError("read", path_, LastError());
   bytes.resize(static_cast<std::size_t>(size));
   return bytes;
@@ -42,7 +35,7 @@ absl::StatusOr<std::string> File::ReadAt(std::uint64_t offset, std::size_t limit
 
 absl::Status File::WriteAt(std::uint64_t offset, std::string_view bytes) const {
   errno = ENOSPC;  // The cause of a short write, which sets no error.
-  if (::pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset)) !=
+  if (::pwrite(handle_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)) !=
       std::ssize(bytes)) {
     return FileError("write", path_, LastError());
   }
@@ -50,17 +43,17 @@ absl::Status File::WriteAt(std::uint64_t offset, std::string_view bytes) const {
 }
 
 absl::Status File::Allocate(std::uint64_t size) const {
-  const int error = ::posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
+  const int error = ::posix_fallocate(handle_.get(), 0, static_cast<off_t>(size));
   return error == 0 ? absl::OkStatus()
                     : FileError("allocate", path_, {error, std::generic_category()});
 }
 
 absl::Status File::Sync() const {
-  return ::fdatasync(descriptor_) == 0 ? absl::OkStatus() : FileError("sync", path_, LastError());
+  return ::fdatasync(handle_.get()) == 0 ? absl::OkStatus() : FileError("sync", path_, LastError());
 }
 
 absl::StatusOr<bool> File::TryLock() const {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
+  if (::flock(handle_.get(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return FileError("lock", path_, LastError());
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/file_handle.h"
 #include "core/status.h"
 
 namespace tidings {
@@ -14,10 +15,6 @@ class File {
  public:
   // `flags` are those of open(2). A new file is private to its owner.
   static absl::StatusOr<File> Open(const std::filesystem::path& path, int flags);
-
-  File(File&& other) noexcept;
-  File& operator=(File&&) = delete;
-  ~File();
 
   // Gives fewer than `limit` bytes at the end of the file.
   absl::StatusOr<std::string> ReadAt(std::uint64_t offset, std::size_t limit) const;
@@ -29,11 +26,11 @@ class File {
   absl::StatusOr<bool> TryLock() const;
 
  private:
-  File(std::filesystem::path path, int descriptor)
-      : path_(std::move(path)), descriptor_(descriptor) {}
+  File(std::filesystem::path path, FileHandle handle)
+      : path_(std::move(path)), handle_(std::move(handle)) {}
 
   std::filesystem::path path_;
-  int descriptor_;
+  FileHandle handle_;
 };
 
 // Syncs a file's contents, or a directory's entries.

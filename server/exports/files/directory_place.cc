@@ -14,7 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "server/exports/files/file_handle.h"
+#include "core/file_handle.h"
+#include "server/exports/files/errno_error.h"
 #include "server/exports/files/random_bytes.h"
 
 namespace tidings {

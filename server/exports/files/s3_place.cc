@@ -9,8 +9,9 @@
 #include <optional>
 #include <utility>
 
+#include "core/file_handle.h"
 #include "net/s3_client.h"
-#include "server/exports/files/file_handle.h"
+#include "server/exports/files/errno_error.h"
 
 namespace tidings {
 namespace {

@@ -1,14 +1,12 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <string_view>
 #include <utility>
 
-#include "core/status.h"
-
 namespace tidings {
-
-// The error for `errno`, as in "cannot ACTION: No space left on device".
-absl::Status ErrnoError(std::string_view action);
 
 // Owns a file descriptor, unless that is negative.
 class FileHandle {
@@ -20,13 +18,22 @@ class FileHandle {
     std::swap(descriptor_, other.descriptor_);
     return *this;
   }
-  ~FileHandle();
+  ~FileHandle() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
 
   explicit operator bool() const { return descriptor_ >= 0; }
   int get() const { return descriptor_; }
 
   // Returns false, with the cause in `errno`, unless all was written.
-  [[nodiscard]] bool Write(std::string_view bytes) const;
+  [[nodiscard]] bool Write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) return false;
+      if (written > 0) bytes.remove_prefix(written);
+    }
+    return true;
+  }
 
  private:
   int descriptor_ = -1;
