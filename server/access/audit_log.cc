@@ -1,7 +1,6 @@
 #include "server/access/audit_log.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/time/time.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -11,6 +10,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "core/files.h"
+#include "core/utc_text.h"
 
 namespace tidings {
 namespace {
@@ -30,10 +30,7 @@ std::string Printable(std::string_view text, std::size_t max_bytes) {
   return plain ? std::string(text) : absl::CHexEscape(ToAbsl(text));
 }
 
-boost::json::object AuditLineAt(WallTime time) {
-  return {{"time", absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::FromUnixMicros(ToMicros(time)),
-                                    absl::UTCTimeZone())}};
-}
+boost::json::object AuditLineAt(WallTime time) { return {{"time", UtcTextWithMicros(time)}}; }
 
 absl::StatusOr<spdlog::sink_ptr> OpenAuditFile(const std::filesystem::path& path) {
   std::error_code error;

@@ -1,13 +1,13 @@
 #include "server/daemon/json_log.h"
 
 #include <absl/strings/escaping.h>
-#include <absl/time/time.h>
 
 #include <boost/json/serialize.hpp>
 #include <string>
 #include <string_view>
 
 #include "core/abseil.h"
+#include "core/utc_text.h"
 #include "core/utf8.h"
 
 namespace tidings {
@@ -23,10 +23,9 @@ std::string JsonStringOf(std::string_view text) {
 }
 
 std::string LineOfLog(const LogEntry& entry, std::string_view text) {
-  return fmt::format(
-      R"({{"time":"{}","level":"{}","message":{}}})",
-      absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", absl::FromChrono(entry.time), absl::UTCTimeZone()),
-      spdlog::level::to_string_view(entry.level), JsonStringOf(text));
+  return fmt::format(R"({{"time":"{}","level":"{}","message":{}}})",
+                     UtcTextWithMicros(std::chrono::floor<Duration>(entry.time)),
+                     spdlog::level::to_string_view(entry.level), JsonStringOf(text));
 }
 
 std::string LineOfAudit(const LogEntry& /*entry*/, std::string_view object) {

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 
 #include "core/byte_size.h"
+#include "core/utc_text.h"
 #include "server/keys/keyring_file.h"
 #include "server/maintenance/maintenance.h"
 #include "storage/rocksdb/backup_directory.h"
@@ -50,7 +51,7 @@ absl::Status PrintBackups(const std::string& directory) {
     return NotFound("there is no backup in {}", Quoted(directory));
   fmt::print("{:<8}{:<22}{}\n", "ID", "TIME", "SIZE");
   for (const auto& [id, time, bytes] : backups)
-    fmt::print("{:<8}{:<22}{}\n", id, TimeText(time), ByteSizeText(bytes));
+    fmt::print("{:<8}{:<22}{}\n", id, UtcText(time), ByteSizeText(bytes));
   for (const std::uint32_t id : incomplete)
     fmt::print("{:<8}lacks files, and cannot be restored\n", id);
   return absl::OkStatus();
@@ -66,7 +67,7 @@ absl::Status RunRestore(const Settings& settings, const Arguments& arguments) {
   TIDINGS_ASSIGN_OR_RETURN(const Restored restored,
                            RestoreBackup(settings.backup_dir, id, settings.data_dir));
   fmt::print("{}Backup {} of {} is verified, and restored into {}.\n", ToText(restored.findings),
-             restored.backup.id, TimeText(restored.backup.time), Quoted(settings.data_dir));
+             restored.backup.id, UtcText(restored.backup.time), Quoted(settings.data_dir));
   PrintMissingKeys(settings, restored.findings);
   return absl::OkStatus();
 }

@@ -1,6 +1,5 @@
 #include "server/maintenance/findings.h"
 
-#include <absl/time/time.h>
 #include <fmt/core.h>
 
 namespace tidings {
@@ -14,11 +13,6 @@ std::string Section(std::string_view heading, const std::vector<std::string>& li
 }
 
 }  // namespace
-
-std::string TimeText(WallTime time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMicros(ToMicros(time)),
-                          absl::UTCTimeZone());
-}
 
 std::string ToText(const Findings& findings) {
   const bool is_harmless = !findings.faults.empty() && findings.losses.empty();

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/time.h"
 #include "server/maintenance/key_uses.h"
 
 namespace tidings {
@@ -24,9 +23,6 @@ struct Findings {
   std::uint64_t store_identity = 0;
   KeyUses keys;
 };
-
-// Such as "2027-01-02T09:30:00Z".
-std::string TimeText(WallTime time);
 
 // For a terminal: the faults, the losses, and the totals.
 std::string ToText(const Findings& findings);

@@ -1,5 +1,6 @@
 #include "server/maintenance/log_rescue.h"
 
+#include "core/utc_text.h"
 #include "storage/batch_record.h"
 #include "storage/topic_keys.h"
 
@@ -103,8 +104,8 @@ class LogRescue {
     const Loss loss = std::exchange(loss_, {});
     if (loss.count == 0) return;
     context_.Report(context_.topic, "lost messages: {}, with ids {} to {}, published {} to {}",
-                    loss.count, loss.first_id, loss.last_id, TimeText(loss.first_time),
-                    TimeText(loss.last_time));
+                    loss.count, loss.first_id, loss.last_id, UtcText(loss.first_time),
+                    UtcText(loss.last_time));
   }
 
   RescueContext& context_;

@@ -1,8 +1,8 @@
 #include "server/tls/server_context.h"
 
-#include <fmt/chrono.h>
 #include <openssl/ssl.h>
 
+#include "core/utc_text.h"
 #include "server/tls/context.h"
 #include "server/tls/openssl.h"
 
@@ -19,10 +19,6 @@ int ChooseProtocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* ch
                             reinterpret_cast<const unsigned char*>(kPreference.data()),
                             kPreference.size(), offered, offered_size);
   return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
-}
-
-std::string UtcText(std::chrono::sys_seconds time) {
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch().count()));
 }
 
 }  // namespace
