@@ -9,6 +9,7 @@
 #include "server/access/static_token.h"
 #include "server/auth/key_file.h"
 #include "server/auth/sha256.h"
+#include "server/broker/record_page.h"
 #include "server/resource/durations.h"
 #include "server/resource/timestamps.h"
 
@@ -83,19 +84,9 @@ absl::StatusOr<v1::Account> AccountAdmin::GetAccount(const v1::AccountRequest& r
 
 absl::StatusOr<v1::ListAccountsResponse> AccountAdmin::ListAccounts(
     const v1::ListAccountsRequest& request) const {
-  TIDINGS_ASSIGN_OR_RETURN(
-      const PageRequest page,
-      ParsePageRequest(request.page_size(), request.page_token(), kAccountsPrefix));
-  v1::ListAccountsResponse response;
-  for (const RecordPtr& record : catalog_.ListCollection(kAccountsPrefix, page)) {
-    if (std::cmp_less(response.accounts_size(), page.size)) {
-      *response.add_accounts() = ShownAccount(record->resource);
-    } else {
-      response.set_next_page_token(
-          MakePageToken(kAccountsPrefix, response.accounts().rbegin()->name()));
-    }
-  }
-  return response;
+  return PageOfCollection<v1::ListAccountsResponse>(
+      catalog_, kAccountsPrefix, request,
+      [](auto& page, const auto& found) { *page.add_accounts() = ShownAccount(found); });
 }
 
 void AccountAdmin::DeleteAccount(const v1::AccountRequest& request, Respond<Admin::Empty> respond) {

@@ -1,36 +1,18 @@
 #include "server/broker/directory.h"
 
+#include "server/broker/record_page.h"
 #include "server/broker/schema_revisions.h"
 #include "server/resource/limits.h"
 
 namespace tidings {
 namespace {
 
-template <typename Response, typename Add>
-Response MakePage(const Catalog& catalog, const std::vector<RecordPtr>& records,
-                  const PageRequest& page, std::string_view list, Add add) {
-  Response response;
-  std::size_t count = 0;
-  for (std::size_t bytes = 0; count < std::min(page.size, records.size()) && bytes < kMaxPageBytes;
-       ++count) {
-    const stored::Resource resource = catalog.Shown(records[count]->resource);
-    bytes += resource.ByteSizeLong();
-    add(response, resource);
-  }
-  if (count < records.size())
-    response.set_next_page_token(MakePageToken(list, NameOf(records[count - 1]->resource)));
-  return response;
-}
-
 template <typename Response, typename Request, typename Add>
 absl::StatusOr<Response> ListInProject(const Catalog& catalog, ResourceKind kind,
                                        const std::string& project, const Request& request,
                                        Add add) {
   TIDINGS_RETURN_IF_ERROR(CheckProject(project));
-  const std::string list = CollectionPrefix(kind, project);
-  TIDINGS_ASSIGN_OR_RETURN(const PageRequest page,
-                           ParsePageRequest(request.page_size(), request.page_token(), list));
-  return MakePage<Response>(catalog, catalog.ListCollection(list, page), page, list, add);
+  return PageOfCollection<Response>(catalog, CollectionPrefix(kind, project), request, add);
 }
 
 template <typename Response, typename Request, typename Add>
