@@ -92,7 +92,8 @@ MethodTable::MethodTable(Broker& broker, const Runtime& runtime, Gatekeeper* gat
   AddSchemaService(broker);
   AddIamPolicy(broker);
   AddExtensions(broker);
-  Add("tidings.v1.Metrics.Scrape", metrics::ServeScrape(broker, runtime), {{"GET", "/metrics"}});
+  Add("tidings.v1.Metrics.Scrape", metrics::ServeScrape(broker, runtime),
+      {AtRoot("GET", "/metrics")});
   AddAccounts();
   AddDeclaredAndDev();
   AddIntrospection(broker.store(), runtime);
@@ -194,10 +195,10 @@ void MethodTable::AddIamPolicy(Broker& broker) {
   PolicyAdmin& policies = broker.policies();
   const auto on_each_kind = [](std::string_view verb, std::string_view action) {
     std::vector<Rest> routes;
-    for (const char* path : {"/topics/*", "/subscriptions/*", "/snapshots/*", "/schemas/*", "",
-                             "/v1/accounts/*", "/v1/broker"}) {
+    for (const char* path : {"/topics/*", "/subscriptions/*", "/snapshots/*", "/schemas/*", ""})
       routes.push_back({verb, fmt::format("{}:{}", path, action), "resource"});
-    }
+    for (const char* path : {"/v1/accounts/*", "/v1/broker"})
+      routes.push_back(AtRoot(verb, fmt::format("{}:{}", path, action), "resource"));
     return routes;
   };
   const std::string service = "google.iam.v1.IAMPolicy.";
@@ -237,7 +238,8 @@ void MethodTable::AddExtensions(Broker& broker) {
   Add(service + "PreviewSeek", Serve(broker, PreviewSeek),
       {{"POST", "/subscriptions/*:previewSeek", "subscription"}});
 
-  Add("tidings.v1.Projects.ListProjects", Serve(broker, ListProjects), {{"GET", "/v1/projects"}});
+  Add("tidings.v1.Projects.ListProjects", Serve(broker, ListProjects),
+      {AtRoot("GET", "/v1/projects")});
   Add("tidings.v1.Transforms.ValidateMessageTransform", Serve(broker, ValidateMessageTransform),
       {{"POST", ":validateMessageTransform", "project"}});
   Add("tidings.v1.Transforms.TestMessageTransforms", Serve(broker, TestMessageTransforms),
@@ -247,25 +249,25 @@ void MethodTable::AddExtensions(Broker& broker) {
   Add("tidings.v1.Backups.CreateBackup", Serve(broker, CreateBackup));
   Add("tidings.v1.Backups.ListBackups", Serve(broker, ListBackups));
   Add("tidings.v1.Cluster.GetClusterStatus", Serve(broker, GetClusterStatus),
-      {{"GET", "/v1/cluster"}});
+      {AtRoot("GET", "/v1/cluster")});
 }
 
 void MethodTable::AddAccounts() {
   const std::string service = "tidings.v1.Accounts.";
   Add(service + "CreateAccount", Serve(accounts_, &AccountAdmin::CreateAccount),
-      {{"PUT", "/v1/accounts/*", "name"}});
+      {AtRoot("PUT", "/v1/accounts/*", "name")});
   Add(service + "GetAccount", Serve(accounts_, &AccountAdmin::GetAccount),
-      {{"GET", "/v1/accounts/*", "name"}});
+      {AtRoot("GET", "/v1/accounts/*", "name")});
   Add(service + "ListAccounts", Serve(accounts_, &AccountAdmin::ListAccounts),
-      {{"GET", "/v1/accounts"}});
+      {AtRoot("GET", "/v1/accounts")});
   Add(service + "DeleteAccount", Serve(accounts_, &AccountAdmin::DeleteAccount),
-      {{"DELETE", "/v1/accounts/*", "name"}});
+      {AtRoot("DELETE", "/v1/accounts/*", "name")});
   Add(service + "IssueKey", Serve(accounts_, &AccountAdmin::IssueKey),
-      {{"POST", "/v1/accounts/*:issueKey", "account"}});
+      {AtRoot("POST", "/v1/accounts/*:issueKey", "account")});
   Add(service + "IssueToken", Serve(accounts_, &AccountAdmin::IssueToken),
-      {{"POST", "/v1/accounts/*:issueToken", "account"}});
+      {AtRoot("POST", "/v1/accounts/*:issueToken", "account")});
   Add(service + "RevokeCredential", Serve(accounts_, &AccountAdmin::RevokeCredential),
-      {{"POST", "/v1/accounts/*:revokeCredential", "account"}});
+      {AtRoot("POST", "/v1/accounts/*:revokeCredential", "account")});
 }
 
 void MethodTable::AddDeclaredAndDev() {
@@ -277,7 +279,7 @@ void MethodTable::AddDeclaredAndDev() {
   Add("tidings.v1.Dev.ResetProject", Serve(dev_, &DevMethods::ResetProject),
       {{"POST", ":reset", "project"}});
   Add("tidings.v1.Dev.AdvanceClock", Serve(dev_, &DevMethods::AdvanceClock),
-      {{"POST", "/v1/clock:advance"}});
+      {AtRoot("POST", "/v1/clock:advance")});
 }
 
 void MethodTable::AddIntrospection(const Store& store, const Runtime& runtime) {
@@ -321,10 +323,9 @@ rpc::Route& MethodTable::Add(const std::string& method, Serving serving,
     gatekeeper_->Guard(*descriptor, rule, serving, route);
   }
   servings_.push_back(std::move(serving));
-  for (const auto& [verb, path, name_field, body_field] : rest_routes) {
-    const bool is_whole = path.starts_with("/v1/") || path == "/metrics";
-    rest_bindings_[fmt::format("{} {}{}", verb, is_whole ? "" : "/v1/projects/*", path)] = {
-        descriptor, &route, name_field, body_field};
+  for (const auto& [verb, path, name_field, body_field, prefix] : rest_routes) {
+    rest_bindings_[fmt::format("{} {}{}", verb, prefix, path)] = {descriptor, &route, name_field,
+                                                                  body_field};
   }
   return route;
 }

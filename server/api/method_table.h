@@ -38,13 +38,19 @@ class MethodTable {
   const rest::Bindings& rest_bindings() const { return rest_bindings_; }
 
  private:
-  // How a method is reached by REST. `path` follows "/v1/projects/*", unless it starts with "/v1/".
+  // How a method is reached by REST.
   struct Rest {
     std::string_view verb;
     std::string path;
     std::string_view name_field;
     std::string_view body_field;
+    std::string_view prefix = "/v1/projects/*";  // Of the path.
   };
+
+  // A route outside any project, whose `path` is whole.
+  static Rest AtRoot(std::string_view verb, std::string path, std::string_view name_field = {}) {
+    return {.verb = verb, .path = std::move(path), .name_field = name_field, .prefix = ""};
+  }
 
   void AddPublisher(Broker& broker);
   void AddSubscriber(Broker& broker, const Runtime& runtime);
