@@ -81,13 +81,65 @@ void RunThreads(boost::asio::io_context& io, int count) {
   io.run();
 }
 
+// The order in which the daemon's parts start and stop.
+struct Lifecycle {
+  // Blocks. Afterwards the port is open, but calls are served only once `io` runs.
+  absl::Status Start(const tcp::endpoint& address) const {
+    TIDINGS_RETURN_IF_ERROR(Await<absl::Status>(std::bind_front(&Broker::Start, &broker)));
+    TIDINGS_RETURN_IF_ERROR(KeepLogin(settings, vault));
+    TIDINGS_RETURN_IF_ERROR(keyring.Start(vault, std::bind_front(&Broker::SetKeyring, &broker)));
+    if (cluster != nullptr) TIDINGS_RETURN_IF_ERROR(cluster->Join());
+    TIDINGS_RETURN_IF_ERROR(ApplySeed(settings, broker, io));
+    TIDINGS_ASSIGN_OR_RETURN(const tcp::endpoint bound, server.Listen(address));
+    TIDINGS_RETURN_IF_ERROR(ChooseIssuer(settings, bound, vault, signer));
+    if (cluster != nullptr) cluster->Serve(bound.port());
+    push.Start();
+    exports.Start();
+    PrintBanner(settings, bound);
+    NotifyServiceManager();
+    return absl::OkStatus();
+  }
+
+  // These two end by stopping `io`. The first lets calls and sinks finish, and the second follows
+  // a start that failed.
+  void Drain() const {
+    spdlog::info("Stopping");
+    if (cluster != nullptr) cluster->BeginLeaving();
+    server.Stop(kDrainPatience, [this] {
+      push.Stop(kPushPatience, [this] { exports.Stop(kExportPatience, [this] { Leave(); }); });
+    });
+  }
+  void Abandon() const {
+    server.Stop(Duration::zero(), [this] { Leave(); });
+  }
+
+  void Leave() const {
+    const auto stop_broker = [this] { broker.Stop([this] { io.stop(); }); };
+    cluster != nullptr ? cluster->Leave(stop_broker) : stop_broker();
+  }
+
+  const Settings& settings;
+  boost::asio::io_context& io;
+  Broker& broker;
+  Vault& vault;
+  KeyringWatch& keyring;
+  TokenSigner& signer;
+  PushService& push;
+  ExportService& exports;
+  rpc::Server& server;
+  cluster::Cluster* cluster;  // Null for a broker that has its store to itself.
+};
+
+int ThreadCountOf(const Settings& settings) {
+  if (settings.threads > 0) return settings.threads;
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 2));
+}
+
 }  // namespace
 
 absl::Status RunDaemon(const Settings& settings) {
   SetUpProcess(settings.log_level, settings.logs_json);
-  const int threads = settings.threads > 0
-                          ? settings.threads
-                          : std::max(1, static_cast<int>(std::thread::hardware_concurrency() / 2));
+  const int threads = ThreadCountOf(settings);
   const auto memory =
       std::make_shared<MemoryBudget>(MemoryBudget::Options{settings.memory_bytes, settings.dev});
   boost::asio::io_context io(threads);
@@ -95,6 +147,7 @@ absl::Status RunDaemon(const Settings& settings) {
   const auto dev_clock = settings.dev ? std::make_unique<SkippingRuntime>(runtime) : nullptr;
   Runtime& broker_runtime = dev_clock ? *dev_clock : static_cast<Runtime&>(runtime);
   boost::asio::signal_set signals(io, SIGTERM, SIGINT);
+
   TIDINGS_ASSIGN_OR_RETURN(const tcp::endpoint address, ChooseAddress(io, settings));
   TIDINGS_ASSIGN_OR_RETURN(const auto certificate, LoadCertificate(settings, runtime.now().wall));
   std::optional<CertificateWatch> certificate_watch;
@@ -108,6 +161,7 @@ absl::Status RunDaemon(const Settings& settings) {
   TIDINGS_ASSIGN_OR_RETURN(const LoadedDestinations destinations, LoadDestinations(settings));
   TIDINGS_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(settings, memory->store_bytes));
   const std::jthread trimmer = ReturnFreedMemory(memory->total_bytes);
+
   const Leniency leniency = settings.dev ? Leniency::kDev : Leniency::kStrict;
   TIDINGS_ASSIGN_OR_RETURN(const auto transforms,
                            TransformService::Make(destinations.file, leniency));
@@ -134,29 +188,13 @@ absl::Status RunDaemon(const Settings& settings) {
       rest::HttpProtocol(runtime, std::bind_front(&rest::Front::Accept, &front)),
       TlsSetupFor(certificate.get(), runtime, *memory));
 
-  auto start = Await<absl::Status>(std::bind_front(&Broker::Start, &broker));
-  if (start.ok()) start = KeepLogin(settings, vault);
-  if (start.ok()) start = keyring.Start(vault, std::bind_front(&Broker::SetKeyring, &broker));
-  if (start.ok() && cluster) start = cluster->Join();
-  if (start.ok()) start = ApplySeed(settings, broker, io);
-  const absl::StatusOr<tcp::endpoint> bound = start.ok() ? server.Listen(address) : start;
-  start = bound.ok() ? ChooseIssuer(settings, *bound, vault, signer) : bound.status();
-  const auto stop_broker = [&] { broker.Stop([&] { io.stop(); }); };
-  const auto leave = [&] { cluster ? cluster->Leave(stop_broker) : stop_broker(); };
+  const Lifecycle lifecycle{settings, io,   broker,  vault,  keyring,
+                            signer,   push, exports, server, cluster.get()};
+  absl::Status start = lifecycle.Start(address);
   if (start.ok()) {
-    if (cluster) cluster->Serve(bound->port());
-    push.Start();
-    exports.Start();
-    PrintBanner(settings, *bound);
-    NotifyServiceManager();
-    signals.async_wait([&](boost::system::error_code, int) {
-      spdlog::info("Stopping");
-      if (cluster) cluster->BeginLeaving();
-      server.Stop(kDrainPatience,
-                  [&] { push.Stop(kPushPatience, [&] { exports.Stop(kExportPatience, leave); }); });
-    });
+    signals.async_wait([&](boost::system::error_code, int) { lifecycle.Drain(); });
   } else {
-    server.Stop(Duration::zero(), leave);
+    lifecycle.Abandon();
   }
   RunThreads(io, threads);
 
