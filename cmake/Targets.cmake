@@ -11,6 +11,8 @@ if(NOT CMAKE_RUNTIME_OUTPUT_DIRECTORY)
 endif()
 
 add_link_options(LINKER:--as-needed)
+# Symbols are bound at start-up, so that the tables of their addresses can be made read-only.
+add_link_options(LINKER:-z,relro,-z,now)
 if(TIDINGS_SANITIZERS)
   add_compile_options(-fsanitize=${TIDINGS_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
