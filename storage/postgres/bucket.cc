@@ -24,8 +24,8 @@ constexpr const char* kSetBucket =
 
 // Any member may come to own the topic, so each must be able to read the object.
 constexpr const char* kRecordIntent = R"sql(
-INSERT INTO objects (writer, number, size, delete_at)
-SELECT $1::bigint, $2::bigint, $3::bigint, now() + interval '40 seconds'
+INSERT INTO objects (writer, number, size, lineage, delete_at)
+SELECT $1::bigint, $2::bigint, $3::bigint, $5::bigint, now() + interval '40 seconds'
 FROM cluster WHERE bucket = $4 AND NOT EXISTS (SELECT FROM members WHERE bucket <> $4)
 RETURNING 1)sql";
 
@@ -67,7 +67,9 @@ absl::StatusOr<std::unique_ptr<Bucket>> Bucket::Open(Database& database,
     return FailedPrecondition("its other brokers use {}; give that as --blob-store",
                               recorded.Text(0, 0));
   }
-  auto bucket = std::make_unique<Bucket>(database, *std::move(url));
+  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows lineages,
+                           link.Call("SELECT keep_lineages('{}', $1)", {database.writer()}));
+  auto bucket = std::make_unique<Bucket>(database, *std::move(url), lineages.Integer(0, 0));
   const absl::Status tried = bucket->Try();
   if (tried.ok()) {
     if (!is_known) TIDINGS_RETURN_IF_ERROR(link.Call(kSetBucket, {bucket->url_.name}).status());
@@ -100,7 +102,7 @@ absl::StatusOr<std::int64_t> Bucket::Upload(Link& link, std::string_view body) {
   const ObjectId object{database_.writer(), database_.TakeNumbers(1)};
   TIDINGS_ASSIGN_OR_RETURN(
       const postgres::Rows intent,
-      link.Call(kRecordIntent, {object.writer, object.number, body.size(), url_.name}));
+      link.Call(kRecordIntent, {object.writer, object.number, body.size(), url_.name, lineage_}));
   // A second try could succeed while the first is yet to land, after the object has been deleted.
   absl::Status status =
       intent.size() == 0

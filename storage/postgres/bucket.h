@@ -43,7 +43,8 @@ class Bucket {
   static absl::StatusOr<std::unique_ptr<Bucket>> Open(Database& database,
                                                       std::optional<BlobUrl> url);
 
-  Bucket(Database& database, BlobUrl url) : database_(database), url_(std::move(url)) {}
+  Bucket(Database& database, BlobUrl url, std::int64_t lineage)
+      : database_(database), url_(std::move(url)), lineage_(lineage) {}
 
   // Records the intent, uploads, and gives the object's number. Unless a transaction soon claims
   // it, the object is collected.
@@ -61,6 +62,9 @@ class Bucket {
 
   const BlobUrl& url() const { return url_; }
 
+  // Marks the objects that it uploads as this database's, and no copy's.
+  std::int64_t lineage() const { return lineage_; }
+
  private:
   absl::Status Try();
   void PauseUploads(const absl::Status& cause);
@@ -71,6 +75,7 @@ class Bucket {
 
   Database& database_;
   const BlobUrl url_;
+  const std::int64_t lineage_;
   std::atomic<bool> takes_uploads_ = true;
   std::atomic<Instant> no_uploads_until_;
   std::atomic<Instant> no_requests_until_;

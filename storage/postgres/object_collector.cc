@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace tidings::pgstore {
@@ -12,13 +13,15 @@ namespace {
 
 constexpr std::chrono::seconds kCollectingInterval{1};
 
-// A condemned object can no longer be claimed. If this broker fails, it is soon due again.
+// A condemned object can no longer be claimed. If this broker fails, it is soon due again. One of
+// another lineage is put off, as it may yet be adopted.
 constexpr const char* kCondemn = R"sql(
-UPDATE objects SET is_condemned = true, delete_at = now() + interval '20 seconds'
+UPDATE objects SET is_condemned = true, delete_at = now()
+  + CASE WHEN lineage = ANY ($2) THEN interval '20 seconds' ELSE interval '1 hour' END
 WHERE ctid = ANY (ARRAY(
   SELECT ctid FROM objects WHERE delete_at <= now() AND $1 = (SELECT bucket FROM cluster)
   ORDER BY delete_at LIMIT 32 FOR UPDATE SKIP LOCKED))
-RETURNING writer, number)sql";
+RETURNING writer, number, lineage = ANY ($2))sql";
 
 // An upload that was never claimed may land at any time. So its row stays, and it is deleted again
 // each time its age has doubled, for a year.
@@ -42,6 +45,12 @@ SELECT l.* FROM taken t, LATERAL (
   WHERE writer = t.writer AND number = t.number AND start IS NOT NULL OFFSET 0) l
 ORDER BY partition, key)sql";
 
+postgres::Parameter BigintArrayOf(const auto& numbers) {
+  postgres::Array array = postgres::Array::OfBigint();
+  for (const std::int64_t number : numbers) array.Add(number);
+  return std::move(array).Finish();
+}
+
 }  // namespace
 
 ObjectCollector::ObjectCollector(Database& database, Bucket& bucket)
@@ -60,20 +69,34 @@ Instant ObjectCollector::Step() {
   return has_worked ? SteadyNow() : SteadyNow() + kCollectingInterval;
 }
 
+absl::Status ObjectCollector::KeepLineages() {
+  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows own, link_.Call("SELECT keep_lineages($1, NULL)",
+                                                                {BigintArrayOf(lineages_)}));
+  for (int row = 0; row < own.size(); ++row) lineages_.insert(own.Integer(row, 0));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<bool> ObjectCollector::DeleteDue() {
-  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows due, link_.Call(kCondemn, {bucket_.url().name}));
+  TIDINGS_RETURN_IF_ERROR(KeepLineages());
+  TIDINGS_ASSIGN_OR_RETURN(const postgres::Rows due,
+                           link_.Call(kCondemn, {bucket_.url().name, BigintArrayOf(lineages_)}));
   std::map<std::int64_t, std::vector<std::int64_t>> deleted;
   absl::Status status;
   for (int row = 0; row < due.size() && status.ok(); ++row) {
+    if (!due.IsTrue(row, 2)) {
+      if (std::exchange(has_left_objects_, true)) continue;
+      spdlog::warn(
+          "Unused objects stay in {}: this database may be a copy, whose original needs them. If "
+          "it is the only one in use, call adopt_objects() in its schema",
+          bucket_.url().name);
+      continue;
+    }
     const ObjectId object{due.Integer(row, 0), due.Integer(row, 1)};
     status = bucket_.Delete(object);
     if (status.ok()) deleted[object.writer].push_back(object.number);
   }
-  for (const auto& [writer, numbers] : deleted) {
-    postgres::Array array = postgres::Array::OfBigint();
-    for (const std::int64_t number : numbers) array.Add(number);
-    status.Update(link_.Call(kNoteDeleted, {writer, std::move(array).Finish()}).status());
-  }
+  for (const auto& [writer, numbers] : deleted)
+    status.Update(link_.Call(kNoteDeleted, {writer, BigintArrayOf(numbers)}).status());
   TIDINGS_RETURN_IF_ERROR(status);
   return due.size() > 0;
 }

@@ -77,6 +77,41 @@ TEST_CASE_METHOD(WithBucket, "An unused object stays for its grace, and any stor
   AwaitObjects(0);
 }
 
+TEST_CASE_METHOD(WithBucket,
+                 "A copy of a database deletes only its own objects, until it adopts the others",
+                 "[.s3]") {
+  BlockingStore(TryStart()).Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+  const std::vector<std::string> of_original = bucket.Keys();
+  // What a base backup makes of the table, and what a dump does.
+  schema.Sql(GENERATE("TRUNCATE own_lineages", "UPDATE own_lineages SET place = 'elsewhere'"));
+
+  const BlockingStore copy(TryStart());
+  const BlockingPartition orders = copy.Open(1);
+  orders.Write({.log_appends = {Record(1, Noise(kLargeRecord))}});
+  orders.Write({.erase_partition = true});
+  schema.AwaitTrue("count(*) = 1 AND bool_and(is_condemned) FROM objects");
+  CHECK(bucket.Keys() == of_original);
+
+  schema.Sql("SELECT adopt_objects()");
+  Eventually([&] {
+    schema.Sql("UPDATE objects SET delete_at = now()");
+    return bucket.Keys().empty();
+  });
+}
+
+TEST_CASE_METHOD(WithBucket, "A database that a store has followed through a failover is no copy",
+                 "[.s3]") {
+  std::optional<BlockingStore> store(TryStart());
+  store->Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+  schema.Sql("DELETE FROM own_lineages");
+  schema.AwaitTrue("EXISTS (SELECT FROM own_lineages)");
+  store.reset();
+
+  store.emplace(TryStart());
+  store->Open(1).Write({.erase_partition = true});
+  AwaitObjects(0);
+}
+
 TEST_CASE_METHOD(WithBucket, "Commits go on while the bucket is down", "[.s3]") {
   const BlockingStore store(TryStart());
   const BlockingPartition orders = store.Open(1);

@@ -135,6 +135,7 @@ CREATE TABLE objects (
   writer bigint,
   number bigint,
   size bigint NOT NULL,
+  lineage bigint NOT NULL,
   used_bytes bigint NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now(),
   delete_at timestamptz,
@@ -145,6 +146,15 @@ CREATE TABLE objects (
 );
 CREATE INDEX ON objects (delete_at) WHERE delete_at IS NOT NULL;
 CREATE INDEX ON objects (repack_at) WHERE repack_at IS NOT NULL;
+
+-- The lineages whose objects this database may delete. A copy must leave those of its original, so
+-- the rows do not carry over: an unlogged table is empty in a base backup or a snapshot, and a dump
+-- is restored to another place. After a crash or a failover, the running brokers put them back.
+CREATE UNLOGGED TABLE own_lineages (
+  place text,
+  lineage bigint,
+  PRIMARY KEY (place, lineage)
+);
 )sql";
 
 }  // namespace tidings::pgstore

@@ -95,6 +95,26 @@ BEGIN
   DELETE FROM erased_partitions WHERE revision <= newest;
 END $$;
 
+-- Adds the `known` lineages to this database's own, or `fresh` if it would have none. Gives all.
+CREATE FUNCTION keep_lineages(known bigint[], fresh bigint) RETURNS SETOF bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+  here text := concat_ws('/', (pg_control_system()).system_identifier,
+    (SELECT oid FROM pg_database WHERE datname = current_database()), 'objects'::regclass::oid);
+BEGIN
+  INSERT INTO own_lineages SELECT here, unnest(known) ORDER BY 2 ON CONFLICT DO NOTHING;
+  IF fresh IS NOT NULL AND NOT EXISTS (SELECT FROM own_lineages WHERE place = here) THEN
+    INSERT INTO own_lineages VALUES (here, fresh);
+  END IF;
+  RETURN QUERY SELECT lineage FROM own_lineages WHERE place = here;
+END $$;
+
+-- For the operator, once the database that this one was copied from will never serve again.
+CREATE FUNCTION adopt_objects() RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+  PERFORM keep_lineages(ARRAY(SELECT DISTINCT lineage FROM objects), NULL);
+END $$;
+
 -- Points records at their copies, in a new object or else in the log's own rows. It skips those
 -- that are being erased, and so waits for no lock.
 CREATE FUNCTION move_records(

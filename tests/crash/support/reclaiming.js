@@ -15,11 +15,12 @@ const RECLAIMING_MS = 100_000 + PATIENCE_MS;
 const PAUSE_MS = 250;
 
 // By table, the small rows that outlast this wait by design: marks of what was erased, for brokers
-// that are behind, and of uploads that could still land.
+// that are behind, of uploads that could still land, and of which objects are the database's own.
 const TOMBSTONES = {
   catalog: 'value IS NULL',
   erased_partitions: 'true',
   objects: 'NOT is_claimed',
+  own_lineages: 'true',
 };
 
 // Takes a condition for each table, and gives a count for each.
