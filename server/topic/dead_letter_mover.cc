@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "server/topic/dead_letter_format.h"
@@ -35,7 +36,7 @@ void DeadLetterMover::Run() {
   ByteBudget& budget = context_.services.memory.deliveries;
   if (!turn_.IsDue(budget)) return;
   std::vector<SelectedRun> runs =
-      TakeDeadLetters(ledger_, log_, {.messages = 1000, .bytes = 1 << 20});
+      TakeDeadLetters(ledger_, log_, {.messages = move_limit_, .bytes = 1 << 20});
   if (runs.empty()) {  // The turn is kept through a read.
     if (ledger_.dead_letters.empty()) turn_.Pass();
     return;
@@ -75,6 +76,18 @@ void DeadLetterMover::OnPublished(const std::vector<SelectedRun>& runs, int gene
     return pause_after_error_->FireBy(context_.now().instant + std::chrono::seconds(1));
   }
 
+  // One message fails a whole request, so halve it until that one stands alone.
+  if (absl::IsInvalidArgument(ids.status())) {
+    std::int64_t count = 0;
+    for (const SelectedRun& run : runs) count += static_cast<std::int64_t>(run.range.size());
+    if (count > 1) {
+      move_limit_ = count / 2;
+      for (const auto& run : std::views::reverse(runs)) ledger_.dead_letters.push_front(run.range);
+      return on_ledger_change_();
+    }
+  }
+  if (ids.ok()) move_limit_ = std::min(2 * move_limit_, kLargestMove);
+
   std::size_t position = 0;
   const auto was_moved = [&] { return ids.ok() && (*ids)[position] != kNotStored; };
   for (const SelectedRun& run : runs) {
@@ -102,8 +115,8 @@ void DeadLetterMover::Conclude(const SelectedRun& run, SequenceRange part, bool 
                        {part, run.key != KeyHash::kNone});
   if (ledger_.policy.counts_attempts() && !std::exchange(warned_, true)) {
     spdlog::warn(
-        "Dead letters stay on {}: the topic {} is missing, refuses them by its schema, or has no "
-        "subscription or retention that would keep them",
+        "Dead letters stay on {}: the topic {} is missing, refuses them by its schema or a "
+        "transform, or has no subscription or retention that would keep them",
         Quoted(settings_.name), Quoted(settings_.dead_letter_topic));
   }
 }

@@ -24,6 +24,8 @@ class DeadLetterMover {
   void NoteCause(std::span<const AckRun> runs, const FailureCause& cause);
 
  private:
+  static constexpr std::int64_t kLargestMove = 1000;
+
   void OnPublished(const std::vector<SelectedRun>& runs, int generation,
                    const absl::StatusOr<std::vector<MessageId>>& ids);
   void Conclude(const SelectedRun& run, SequenceRange part, bool moved);
@@ -36,6 +38,7 @@ class DeadLetterMover {
   const std::function<void()> on_ledger_change_;
   BudgetTurn turn_{context_.strand, [this] { Run(); }};
   RangeMap<FailureCause> causes_;
+  std::int64_t move_limit_ = kLargestMove;  // Less while it looks for a message that is refused.
   bool busy_ = false;
   bool warned_ = false;
   std::unique_ptr<Timer> pause_after_error_;

@@ -10,6 +10,7 @@ import {
   expectInOrder,
   expectNothing,
   expectTexts,
+  failAttempts,
   keyed,
   ORDERED,
   tagged,
@@ -146,3 +147,13 @@ operatorTest(
     await expectNothing(api, dead.subscription);
   },
 );
+
+brokerTest('a dead letter that a transform fails holds back no other', async ({ api }) => {
+  const dead = await addTransformedTopic(api, 'dead', [OBEDIENT]);
+  const { topic, subscription } = await api.addQueue('orders', deadLettersTo(dead.topic));
+  const texts = ['a', 'b', 'throw', 'c', 'd'];
+  await api.publish(topic, texts);
+  await failAttempts(api, subscription, texts);
+  await expectTexts(api, dead.subscription, ['A', 'B', 'C', 'D']);
+  await expectTexts(api, subscription, ['throw']);
+});
