@@ -1,6 +1,7 @@
 #include "net/transfer.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <system_error>
 
@@ -133,18 +134,22 @@ int Transfer::status() const {
 absl::Status Transfer::ErrorOf(CURLcode code) const {
   if (code == CURLE_UNSUPPORTED_PROTOCOL && !options_.policy.allows_plain_http)
     return InvalidArgument("a broker with a login pushes only over HTTPS");
+  long error = 0;
+  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &error);
   switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
       return absl::DeadlineExceededError("no answer came in time");
     case CURLE_GOT_NOTHING:  // The server was reached, so the request may be to blame.
       return Aborted("{}", curl_easy_strerror(code));
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:  // So too if it resets the connection, as when it will read no more.
+      if (error == ECONNRESET || error == EPIPE) return Aborted("{}", curl_easy_strerror(code));
+      return Unavailable("{}", curl_easy_strerror(code));
     case CURLE_PEER_FAILED_VERIFICATION:
       return absl::UnauthenticatedError(
           "its certificate has expired, is for another host, or is from an unknown authority");
     case CURLE_COULDNT_CONNECT: {
       TIDINGS_RETURN_IF_ERROR(refusal_);
-      long error = 0;
-      curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &error);
       if (error == 0) return Unavailable("cannot connect");
       return Unavailable("cannot connect: {}",
                          std::system_category().message(static_cast<int>(error)));

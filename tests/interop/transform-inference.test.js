@@ -157,20 +157,25 @@ modelTest('after a 429 the calls wait as long as it says', async ({ api, model }
   assert.ok(repeated.at - refused.at >= 990);
 });
 
-scopedTest('a message that a model hangs up on holds back no other', async (scope) => {
-  const { api, model } = await startWithModel(scope, { max_concurrency: 1 });
-  const fields = { ...CHATS, ...backoff(0.01, 0.01) };
-  const { topic, subscription, dead } = await addQueueWithDeadLetters(api, fields);
-  model.handle = (request) =>
-    request.json.messages[0].content === 'poison'
-      ? request.response.destroy()
-      : answerAsModel(request);
-  await api.publish(topic, [prompt('poison'), prompt('tea')]);
-  const [received] = await api.stream(subscription).receive(1);
-  assert.equal(replyIn(received), 'aet');
-  const [{ message }] = await expectTexts(api, dead.subscription, [prompt('poison')]);
-  assert.match(message.attributes.CloudPubSubDeadLetterSourceSMTErrorMessage, /hung up/);
-});
+for (const [how, end] of [
+  ['hangs up on', 'destroy'],
+  ['resets the connection on', 'resetAndDestroy'],
+]) {
+  scopedTest(`a message that a model ${how} holds back no other`, async (scope) => {
+    const { api, model } = await startWithModel(scope, { max_concurrency: 1 });
+    const fields = { ...CHATS, ...backoff(0.01, 0.01) };
+    const { topic, subscription, dead } = await addQueueWithDeadLetters(api, fields);
+    model.handle = (request) =>
+      request.json.messages[0].content === 'poison'
+        ? request.response.socket[end]()
+        : answerAsModel(request);
+    await api.publish(topic, [prompt('poison'), prompt('tea')]);
+    const [received] = await api.stream(subscription).receive(1);
+    assert.equal(replyIn(received), 'aet');
+    const [{ message }] = await expectTexts(api, dead.subscription, [prompt('poison')]);
+    assert.match(message.attributes.CloudPubSubDeadLetterSourceSMTErrorMessage, /hung up/);
+  });
+}
 
 modelTest('on a subscription a 500 costs an attempt, and an overload none', async (context) => {
   const { broker, api, model } = context;
