@@ -58,8 +58,12 @@ std::string_view ErrorField(const PGresult* result, int field) {
 }
 
 // Such a context starts `COPY orders, line 7, column item: `. That of a trigger or a default has no
-// column, and goes on with the row's data.
+// column, and goes on with the row's data. A regtype puts a line of its own first.
 bool IsContextOfCell(std::string_view context) {
+  if (const std::size_t end = context.find("\"\nCOPY ");
+      context.starts_with("invalid type name \"") && end != context.npos) {
+    context.remove_prefix(end + 2);
+  }
   constexpr std::string_view kLine = ", line ";
   const std::size_t line = context.find(kLine);
   if (!context.starts_with("COPY ") || line == context.npos) return false;
@@ -316,6 +320,7 @@ absl::StatusOr<Rows> Connection::Receive(bool was_queued) {
     status = ToStatus({.sqlstate = ErrorField(result, PG_DIAG_SQLSTATE),
                        .column = ErrorField(result, PG_DIAG_COLUMN_NAME),
                        .constraint = ErrorField(result, PG_DIAG_CONSTRAINT_NAME),
+                       .source_file = ErrorField(result, PG_DIAG_SOURCE_FILE),
                        .is_in_cell = IsContextOfCell(error_context_)});
   }
   if (PQstatus(connection_.get()) != CONNECTION_OK) return Lose("was lost");

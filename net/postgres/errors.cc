@@ -56,7 +56,12 @@ constexpr auto kServerClasses =
 // How some types, such as tsvector, ltree, hstore and regclass, refuse their text. Anywhere else
 // these are faults of the database.
 constexpr auto kCodesOfBadCells = std::to_array<std::string_view>(
-    {"0A000", "3F000", "42601", "42602", "42622", "42704", "42P01", "XX000"});
+    {"0A000", "3F000", "42601", "42602", "42622", "42704", "42725", "42883", "42P01", "XX000"});
+
+// Where those types are parsed. Unlike an error's context, this is the same in every language.
+constexpr auto kParsersOfTypes = std::to_array<std::string_view>(
+    {"hstore_io.c", "jsonpath_gram.y", "jsonpath_scan.l", "ltree_io.c", "ltxtquery_io.c",
+     "tsquery.c", "tsvector_parser.c"});
 
 Meaning MeaningOf(std::string_view sqlstate) {
   for (const Meaning& meaning : kMeanings) {
@@ -70,8 +75,9 @@ Meaning MeaningOf(std::string_view sqlstate) {
 }  // namespace
 
 absl::Status ToStatus(const ServerError& error) {
-  const bool is_bad_cell =
-      error.is_in_cell && std::ranges::count(kCodesOfBadCells, error.sqlstate) > 0;
+  const bool is_of_value =
+      error.is_in_cell || std::ranges::count(kParsersOfTypes, error.source_file) > 0;
+  const bool is_bad_cell = is_of_value && std::ranges::count(kCodesOfBadCells, error.sqlstate) > 0;
   const Meaning meaning = MeaningOf(is_bad_cell ? "22P02" : error.sqlstate);
   std::string text =
       fmt::format("PostgreSQL reports {} (SQLSTATE {})", meaning.text, error.sqlstate);

@@ -11,7 +11,8 @@ struct ServerError {
   std::string_view sqlstate;
   std::string_view column;
   std::string_view constraint;
-  bool is_in_cell = false;  // It arose as a column's type read its text from a COPY.
+  std::string_view source_file;  // Of the server, in which it was raised.
+  bool is_in_cell = false;       // It arose as a column's type read its text from a COPY.
 };
 
 // The server's own words often quote data, so the text is made from the code.

@@ -194,7 +194,7 @@ tableTest('a value is a bad row whatever code its type refuses it with', async (
   const { api, broker, postgres, schema, sql, addExport } = context;
   await postgres.sql(`CREATE EXTENSION hstore SCHEMA ${schema}`);
   await sql(`CREATE TABLE notes (id int PRIMARY KEY, words tsvector, tags hstore, about regclass,
-    next bigint DEFAULT nextval('missing'::text), text text)`);
+    kind regtype, step regproc, next bigint DEFAULT nextval('missing'::text), text text)`);
   const { topic, subscription, send } = await addExport('notes', BY_TABLE);
   const note = (fields) => JSON.stringify({ id: -1, next: 0, ...fields });
   await assertRefused(context, send, (id) => note({ id }), [
@@ -202,6 +202,8 @@ tableTest('a value is a bad row whatever code its type refuses it with', async (
     [note({ words: "'private", _CHANGE_TYPE: 'UPSERT' }), /words: .*not valid/],
     [note({ tags: 'private=>' }), /tags: .*not valid/],
     [note({ about: 'private' }), /about: .*not valid/],
+    [note({ kind: 'private(' }), /kind: .*not valid/],
+    [note({ step: 'private' }), /step: .*not valid/],
   ]);
 
   // From a default, the last one's code means a broken table.

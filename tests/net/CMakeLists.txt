@@ -1,1 +1,1 @@
-tidings_test(net tidings_net)
+tidings_test(net tidings_net tidings_postgres)
