@@ -6,6 +6,7 @@
 #include <random>
 
 #include "storage/rocksdb/damage_watch.h"
+#include "storage/rocksdb/erased_records.h"
 #include "storage/rocksdb/instance.h"
 #include "storage/rocksdb/keys.h"
 #include "storage/rocksdb/options.h"
@@ -74,22 +75,27 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
                                                          const DatabaseSizes& sizes) {
   if (confirmed > 0) TIDINGS_RETURN_IF_ERROR(CheckStateHoldsCommit(path, confirmed, sizes));
   auto damage_watch = std::make_shared<DamageWatch>();
+  auto erased = std::make_shared<ErasedRecords>();
   rocksdb::DBOptions options = DatabaseOptions(sizes);
-  options.listeners = {damage_watch};
-  TIDINGS_ASSIGN_OR_RETURN(
-      std::unique_ptr<Instance> instance,
-      Instance::Open(path, Instance::Access::kReadWrite, options, ColumnFamilies(sizes)));
+  options.listeners = {damage_watch, erased};
+  std::vector<rocksdb::ColumnFamilyDescriptor> families = ColumnFamilies(sizes);
+  families.back().options.compaction_filter_factory = erased;
+  TIDINGS_ASSIGN_OR_RETURN(std::unique_ptr<Instance> instance,
+                           Instance::Open(path, Instance::Access::kReadWrite, options, families));
   TIDINGS_RETURN_IF_ERROR(instance->CheckCommits(confirmed));
   TIDINGS_RETURN_IF_ERROR(CheckFiles(*instance));
-  std::unique_ptr<Database> database(new Database(std::move(instance), std::move(damage_watch)));
+  std::unique_ptr<Database> database(
+      new Database(std::move(instance), std::move(damage_watch), std::move(erased)));
   TIDINGS_ASSIGN_OR_RETURN(database->last_commit_, database->ReadLastCommit());
   TIDINGS_RETURN_IF_ERROR(database->ChooseIdentity());
   return database;
 }
 
-Database::Database(std::unique_ptr<Instance> instance, std::shared_ptr<DamageWatch> damage_watch)
+Database::Database(std::unique_ptr<Instance> instance, std::shared_ptr<DamageWatch> damage_watch,
+                   std::shared_ptr<ErasedRecords> erased)
     : instance_(std::move(instance)),
       damage_watch_(std::move(damage_watch)),
+      erased_(std::move(erased)),
       batch_(std::make_unique<rocksdb::WriteBatch>()) {}
 
 Database::~Database() = default;
@@ -137,6 +143,7 @@ absl::Status Database::Write(std::span<const NumberedCommit> commits) {
 absl::Status Database::AddToBatch(const NumberedCommit& numbered) {
   const auto& [partition, commit, number, id_ceiling] = numbered;
   if (number == 0) return absl::OkStatus();
+  erased_->NoteWriting(numbered);
   std::vector<rocksdb::Slice> parts;
   for (const LogRecord& record : commit.log_appends) {
     const std::string key = rocksdb_keys::Log(partition, record.key);
@@ -180,7 +187,12 @@ absl::Status Database::EraseRange(rocksdb::ColumnFamilyHandle* family, const Key
   return Checked(batch_->DeleteRange(family, keys.begin, keys.end));
 }
 
-absl::Status Database::Sync() { return Checked(instance_->db().SyncWAL()); }
+absl::Status Database::Sync() {
+  const std::uint64_t last_written = last_commit_;
+  TIDINGS_RETURN_IF_ERROR(Checked(instance_->db().SyncWAL()));
+  erased_->NoteSynced(last_written);
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::uint64_t> Database::ReadLastCommit() const {
   return instance_->ReadNumber(instance_->state(), rocksdb_keys::kLastCommit);

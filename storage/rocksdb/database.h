@@ -18,6 +18,7 @@ class WriteBatch;
 namespace tidings {
 
 class DamageWatch;
+class ErasedRecords;
 class Instance;
 
 // A commit that the gate has admitted, with what the store as a whole must remember of it.
@@ -80,7 +81,8 @@ class Database {
   void CancelReclaim() { reclaim_cancelled_ = true; }
 
  private:
-  Database(std::unique_ptr<Instance> instance, std::shared_ptr<DamageWatch> damage_watch);
+  Database(std::unique_ptr<Instance> instance, std::shared_ptr<DamageWatch> damage_watch,
+           std::shared_ptr<ErasedRecords> erased);
 
   absl::Status ChooseIdentity();
   absl::Status AddToBatch(const NumberedCommit& numbered);
@@ -88,9 +90,10 @@ class Database {
 
   const std::unique_ptr<Instance> instance_;
   const std::shared_ptr<DamageWatch> damage_watch_;
+  const std::shared_ptr<ErasedRecords> erased_;
   bool is_compacting_ = true;
   std::unique_ptr<rocksdb::WriteBatch> batch_;  // Kept for its buffer.
-  std::uint64_t last_commit_ = 0;
+  std::atomic<std::uint64_t> last_commit_ = 0;
   std::atomic<int> unflushed_range_erasures_ = 0;
   std::atomic<bool> reclaim_cancelled_ = false;
 };

@@ -48,6 +48,16 @@ absl::Status File::Allocate(std::uint64_t size) const {
                     : FileError("allocate", path_, {error, std::generic_category()});
 }
 
+absl::Status File::Truncate(std::uint64_t size) const {
+  if (::ftruncate(handle_.get(), static_cast<off_t>(size)) == 0) return absl::OkStatus();
+  return FileError("truncate", path_, LastError());
+}
+
+std::uint64_t File::SizeIfDeleted() const {
+  struct stat status{};
+  return ::fstat(handle_.get(), &status) == 0 && status.st_nlink == 0 ? status.st_size : 0;
+}
+
 absl::Status File::Sync() const {
   return ::fdatasync(handle_.get()) == 0 ? absl::OkStatus() : FileError("sync", path_, LastError());
 }

@@ -20,7 +20,11 @@ class File {
   absl::StatusOr<std::string> ReadAt(std::uint64_t offset, std::size_t limit) const;
   absl::Status WriteAt(std::uint64_t offset, std::string_view bytes) const;
   absl::Status Allocate(std::uint64_t size) const;
+  absl::Status Truncate(std::uint64_t size) const;
   absl::Status Sync() const;
+
+  // The size of a file that has no name left. Of any other, or after an error, 0.
+  std::uint64_t SizeIfDeleted() const;
 
   // False if another open file holds the lock. The lock ends with the file, or the process.
   absl::StatusOr<bool> TryLock() const;

@@ -1,7 +1,7 @@
 #include "storage/rocksdb/instance.h"
 
 #include "storage/rocksdb/keys.h"
-#include "storage/rocksdb/wal_files.h"
+#include "storage/rocksdb/wal_gap_filter.h"
 
 namespace tidings {
 

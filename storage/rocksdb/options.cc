@@ -13,9 +13,9 @@
 #include "core/byte_size.h"
 #include "core/status.h"
 #include "storage/rocksdb/disk_reserve.h"
+#include "storage/rocksdb/file_system.h"
 #include "storage/rocksdb/keys.h"
 #include "storage/rocksdb/tally.h"
-#include "storage/rocksdb/wal_files.h"
 
 namespace tidings {
 namespace {
@@ -92,7 +92,7 @@ std::shared_ptr<rocksdb::Logger> SilentLogger() {
 
 rocksdb::DBOptions DatabaseOptions(const DatabaseSizes& sizes) {
   rocksdb::DBOptions options;
-  options.env = EnvForWalFiles();
+  options.env = EnvForQueues();
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<ForwardingLogger>(rocksdb::WARN_LEVEL);
@@ -107,6 +107,7 @@ rocksdb::DBOptions DatabaseOptions(const DatabaseSizes& sizes) {
   options.skip_stats_update_on_db_open = true;
   options.max_total_wal_size = sizes.log_buffer * 10 / 3;
   options.max_open_files = 512;
+  options.advise_random_on_open = false;  // A backlog is read in order: let the kernel read ahead.
   // After an error the store reopens the database, so that no write outlives its failed sync.
   options.max_bgerror_resume_count = 0;
 

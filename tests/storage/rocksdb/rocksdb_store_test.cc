@@ -330,6 +330,18 @@ TEST_CASE_METHOD(BareDatabase, "Space returns after an erasure") {
   for (const LogRecord& record : pins) CHECK(record.parts.front().view() == pin);
 }
 
+TEST_CASE_METHOD(BareDatabase, "A deleted file stays whole under another name") {
+  Write({{Record(0, dice.Noise(9 << 20))}});
+  const TemporaryDirectory elsewhere;
+  const fs::path wal = WriteAheadLogs().back();
+  const fs::path link = elsewhere.path() / "link";
+  fs::create_hard_link(wal, link);
+  RequireOk(database->Flush());
+  database.reset();
+  REQUIRE(!fs::exists(wal));
+  CHECK(fs::file_size(link) > 9 << 20);
+}
+
 TEST_CASE_METHOD(BareDatabase, "With little room, pinned space returns in steps") {
   for (std::uint64_t file = 0; file < 4; ++file) {
     AppendRecords(100);

@@ -1,11 +1,12 @@
-#include "storage/rocksdb/wal_files.h"
+#include "storage/rocksdb/file_system.h"
 
 #include <fcntl.h>
 #include <rocksdb/file_system.h>
-#include <rocksdb/write_batch.h>
 
+#include <algorithm>
 #include <atomic>
-#include <boost/endian/conversion.hpp>
+#include <chrono>
+#include <thread>
 
 #include "storage/rocksdb/file.h"
 
@@ -16,22 +17,48 @@ using rocksdb::IODebugContext;
 using rocksdb::IOOptions;
 using rocksdb::IOStatus;
 
-// With more than this to a sync, the disk's bandwidth is what counts, and zeros would waste it.
-constexpr std::uint64_t kLightSyncBytes = 128 << 10;
-constexpr std::uint64_t kZeroedAheadBytes = 2 << 20;
+// How busy the disk is, by the sizes of the write-ahead log's latest syncs. Only speed depends on
+// it.
+class DiskLoad {
+ public:
+  void NoteSync(std::uint64_t bytes) {
+    light_syncs_ = bytes <= kLightSyncBytes ? light_syncs_ + 1 : 0;
+    heavy_syncs_ = bytes >= kHeavySyncBytes ? heavy_syncs_ + 1 : 0;
+  }
+
+  bool is_light() const { return light_syncs_ >= kSyncsInARow; }
+  bool is_saturated() const { return heavy_syncs_ >= kSyncsInARow; }
+
+ private:
+  static constexpr std::uint64_t kLightSyncBytes = 32 << 10;
+  static constexpr std::uint64_t kHeavySyncBytes = 512 << 10;
+  static constexpr std::uint64_t kSyncsInARow = 16;
+
+  std::atomic<std::uint64_t> light_syncs_ = 0;
+  std::atomic<std::uint64_t> heavy_syncs_ = 0;
+};
+
+// A commit waits for the zeros, so there are only enough for a few dozen like it.
+constexpr std::uint64_t kAppendsZeroedAhead = 32;
+constexpr std::uint64_t kLeastZeroedBytes = 64 << 10;
+constexpr std::uint64_t kMostZeroedBytes = 2 << 20;
 
 class ZeroedWal final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  ZeroedWal(std::unique_ptr<FSWritableFile> file, File same_file)
-      : FSWritableFileOwnerWrapper(std::move(file)), same_file_(std::move(same_file)) {}
+  ZeroedWal(std::unique_ptr<FSWritableFile> file, File same_file, DiskLoad& load)
+      : FSWritableFileOwnerWrapper(std::move(file)),
+        same_file_(std::move(same_file)),
+        load_(load) {}
 
   IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                   IODebugContext* debug) override {
     const std::uint64_t end = end_ += data.size();
-    if (end > zeroed_end_ && light_syncs_ >= kLightSyncsBeforeZeroing) {
+    if (end > zeroed_end_ && load_.is_light()) {
+      const std::uint64_t size =
+          std::clamp(kAppendsZeroedAhead * data.size(), kLeastZeroedBytes, kMostZeroedBytes);
       // Only for speed: if the disk is at fault, the append says so.
-      same_file_.WriteAt(end, std::string(kZeroedAheadBytes, '\0')).IgnoreError();
-      zeroed_end_ = end + kZeroedAheadBytes;
+      same_file_.WriteAt(end, std::string(size, '\0')).IgnoreError();
+      zeroed_end_ = end + size;
     }
     return target()->Append(data, options, debug);
   }
@@ -44,20 +71,18 @@ class ZeroedWal final : public rocksdb::FSWritableFileOwnerWrapper {
 
   IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
     const std::uint64_t end = end_;
-    const bool light = end - synced_end_.exchange(end) <= kLightSyncBytes;
-    light_syncs_ = light ? light_syncs_ + 1 : 0;
+    if (const std::uint64_t bytes = end - synced_end_.exchange(end); bytes > 0)
+      load_.NoteSync(bytes);
     return target()->Sync(options, debug);
   }
 
  private:
-  static constexpr std::uint64_t kLightSyncsBeforeZeroing = 16;
-
   const File same_file_;
+  DiskLoad& load_;
   std::uint64_t zeroed_end_ = 0;
   // A sync may run beside an append.
   std::atomic<std::uint64_t> end_ = 0;
   std::atomic<std::uint64_t> synced_end_ = 0;
-  std::atomic<std::uint64_t> light_syncs_ = 0;
 };
 
 absl::Status SyncWalFilesIn(const std::filesystem::path& directory) {
@@ -75,11 +100,11 @@ IOStatus AsIoError(const absl::Status& status) {
   return IOStatus::IOError(std::string(status.message()));
 }
 
-class WalFileSystem final : public rocksdb::FileSystemWrapper {
+class QueueFileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  WalFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
+  QueueFileSystem() : FileSystemWrapper(FileSystem::Default()) {}
 
-  const char* Name() const override { return "WalFileSystem"; }
+  const char* Name() const override { return "QueueFileSystem"; }
 
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
                            std::unique_ptr<rocksdb::FSWritableFile>* file,
@@ -91,7 +116,15 @@ class WalFileSystem final : public rocksdb::FileSystemWrapper {
     if (!status.ok()) return status;
     absl::StatusOr<File> same_file = File::Open(path, O_WRONLY);
     if (!same_file.ok()) return AsIoError(same_file.status());
-    *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file));
+    *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file), load_);
+    return status;
+  }
+
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options,
+                      IODebugContext* debug) override {
+    const absl::StatusOr<File> file = File::Open(path, O_WRONLY);
+    IOStatus status = target()->DeleteFile(path, options, debug);
+    if (status.ok() && file.ok()) FreeInSteps(*file);
     return status;
   }
 
@@ -100,41 +133,28 @@ class WalFileSystem final : public rocksdb::FileSystemWrapper {
     const absl::Status synced = SyncPath(std::filesystem::path(to).parent_path());
     return synced.ok() ? target()->RenameFile(from, to, options, debug) : AsIoError(synced);
   }
-};
-
-class GapFilter final : public rocksdb::WalFilter {
- public:
-  const char* Name() const override { return "GapFilter"; }
-
-  WalProcessingOption LogRecordFound(unsigned long long file, const std::string& /*name*/,
-                                     const rocksdb::WriteBatch& batch,
-                                     rocksdb::WriteBatch* /*changed_batch*/,
-                                     bool* /*is_changed*/) override {
-    // A batch starts with the sequence number of its first entry.
-    const std::uint64_t first =
-        boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(batch.Data().data()));
-    if (file == file_ && first != next_) return WalProcessingOption::kIgnoreCurrentRecord;
-    file_ = file;
-    next_ = first + batch.Count();
-    return WalProcessingOption::kContinueProcessing;
-  }
 
  private:
-  std::uint64_t file_ = 0;
-  std::uint64_t next_ = 0;
+  // Closing the file frees the rest. A saturated disk has no time to spare for the pauses.
+  void FreeInSteps(const File& file) const {
+    constexpr std::uint64_t kStepBytes = 4 << 20;
+    for (std::uint64_t size = file.SizeIfDeleted(); size > kStepBytes && !load_.is_saturated();) {
+      const auto started = std::chrono::steady_clock::now();
+      if (!file.Truncate(size -= kStepBytes).ok()) return;
+      std::this_thread::sleep_for(std::chrono::steady_clock::now() - started);
+    }
+  }
+
+  DiskLoad load_;
 };
 
 }  // namespace
 
-rocksdb::Env* EnvForWalFiles() {
+rocksdb::Env* EnvForQueues() {
   // Never destroyed: RocksDB's background threads outlive main().
   static rocksdb::Env* const kEnv =
-      rocksdb::NewCompositeEnv(std::make_shared<WalFileSystem>()).release();
+      rocksdb::NewCompositeEnv(std::make_shared<QueueFileSystem>()).release();
   return kEnv;
-}
-
-std::unique_ptr<rocksdb::WalFilter> EndEachWalAtItsFirstGap() {
-  return std::make_unique<GapFilter>();
 }
 
 }  // namespace tidings
