@@ -5,7 +5,6 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 #include <google/protobuf/any.pb.h>
-#include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/util/type_resolver_util.h>
 
@@ -17,7 +16,9 @@
 #include "core/wire.h"
 #include "google/pubsub/v1/pubsub.pb.h"
 #include "server/rest/json_advice.h"
-#include "server/rest/publish_json.h"
+#include "server/rest/json_text.h"
+#include "server/rest/plain_requests.h"
+#include "server/rest/pull_json.h"
 
 namespace tidings::rest {
 namespace {
@@ -35,18 +36,6 @@ protobuf::util::TypeResolver* Resolver() {
       protobuf::util::NewTypeResolverForDescriptorPool(kTypePrefix,
                                                        protobuf::DescriptorPool::generated_pool()));
   return kResolver.get();
-}
-
-std::string JsonOf(const protobuf::Message& message) {
-  std::string json;
-  TIDINGS_CHECK(protobuf::util::MessageToJsonString(message, &json).ok());
-  return json;
-}
-
-std::string JsonString(std::string_view text) {
-  protobuf::Value value;
-  value.set_string_value(std::string(text));
-  return JsonOf(value);
 }
 
 // Encoded messages merge by being joined, and the later value of a field wins.
@@ -126,8 +115,8 @@ absl::StatusOr<Bytes> DecodeRequest(const Binding& binding, const Target& target
   const protobuf::Descriptor& type = *binding.method->input_type();
   body =
       FromAbsl(absl::StripAsciiWhitespace(absl::StripPrefix(ToAbsl(body), ToAbsl(kByteOrderMark))));
-  if (&type == google::pubsub::v1::PublishRequest::descriptor() && target.parameters.empty()) {
-    if (std::optional<Bytes> plain = DecodePlainPublish(target.name, body))
+  if (target.parameters.empty()) {
+    if (std::optional<Bytes> plain = DecodePlainRequest(type, target.name, body))
       return *std::move(plain);
   }
   std::string encoded;
@@ -162,6 +151,8 @@ HttpResponse MessageResponse(const protobuf::Descriptor& type, const absl::Cord&
   protobuf::Message& message =
       *protobuf::MessageFactory::generated_factory()->GetPrototype(&type)->New(&arena);
   TIDINGS_CHECK(message.ParseFromString(std::string(encoded)));
+  if (const auto* pulled = dynamic_cast<const google::pubsub::v1::PullResponse*>(&message))
+    return JsonResponse(PullResponseJson(*pulled, style.pretty));
   std::string json;
   const auto status = protobuf::util::MessageToJsonString(message, &json, options);
   if (!status.ok())

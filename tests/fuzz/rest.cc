@@ -8,7 +8,7 @@
 #include "core/check.h"
 #include "server/api/method_table.h"
 #include "server/resource/pubsub.h"
-#include "server/rest/publish_json.h"
+#include "server/rest/plain_requests.h"
 #include "tests/fuzz/target.h"
 #include "tests/simulation/world/world.h"
 
@@ -43,11 +43,12 @@ void CheckQueryRoundTrip(const rest::Parameters& parameters) {
 }
 
 // The shortcut may take only what Protobuf's JSON parser takes, and must read it alike.
-void CheckPlainPublish(std::string_view body) {
-  const std::optional<Bytes> plain = rest::DecodePlainPublish("", body);
+template <typename Request>
+void CheckPlainRequest(std::string_view body) {
+  const std::optional<Bytes> plain = rest::DecodePlainRequest(*Request::descriptor(), "", body);
   if (!plain) return;
-  pubsub::PublishRequest ours;
-  pubsub::PublishRequest theirs;
+  Request ours;
+  Request theirs;
   TIDINGS_CHECK(ours.ParseFromString(std::string(plain->view())));
   TIDINGS_CHECK(protobuf::util::JsonStringToMessage(std::string(body), &theirs).ok());
   TIDINGS_CHECK(protobuf::util::MessageDifferencer::Equals(ours, theirs));
@@ -85,7 +86,8 @@ bool CheckHttpRequest(std::string_view input) {
   const protobuf::LogSilencer silencer;
   const auto [line, body] = Cut(input, '\n');
   const auto [method, url] = Cut(line, ' ');
-  CheckPlainPublish(body);
+  CheckPlainRequest<pubsub::PublishRequest>(body);
+  CheckPlainRequest<pubsub::AcknowledgeRequest>(body);
   const absl::Status status = DecodeAsFront(method, Fenced(url).view(), body);
   if (!status.ok()) CheckIsJson(rest::ErrorResponse(status));
   return IsAccepted(status);

@@ -1,4 +1,4 @@
-#include "server/rest/publish_json.h"
+#include "server/rest/plain_requests.h"
 
 #include <simdjson.h>
 
@@ -14,6 +14,7 @@
 namespace tidings::rest {
 namespace {
 
+using google::pubsub::v1::AcknowledgeRequest;
 using google::pubsub::v1::PublishRequest;
 using google::pubsub::v1::PubsubMessage;
 namespace dom = simdjson::dom;
@@ -68,33 +69,48 @@ class MessageEncoder {
   std::string rest_;
 };
 
-std::optional<Bytes> DecodeWith(dom::parser& parser, std::string_view topic,
-                                std::string_view json) {
-  dom::object body;
-  dom::array messages;
-  if (parser.parse(json.data(), json.size()).get(body) != simdjson::SUCCESS ||
-      body["messages"].get(messages) != simdjson::SUCCESS || body.size() != 1) {
-    return std::nullopt;
-  }
-  std::string request;
-  request.reserve(topic.size() + json.size() * 3 / 4 + 16);
-  wire::AppendBytesField(request, PublishRequest::kTopicFieldNumber, topic);
+bool AppendMessages(dom::array messages, std::string& request) {
   MessageEncoder encoder;
   for (const dom::element message : messages) {
-    if (!encoder.Append(message, request)) return std::nullopt;
+    if (!encoder.Append(message, request)) return false;
   }
-  // The cache keeps this buffer, and counts only what is used of it.
-  if (request.capacity() > request.size() + request.size() / 8) request.shrink_to_fit();
-  return Bytes(std::move(request));
+  return true;
+}
+
+bool AppendAckIds(dom::array ids, std::string& request) {
+  for (const dom::element id : ids) {
+    std::string_view text;
+    if (id.get(text) != simdjson::SUCCESS) return false;
+    wire::AppendBytesField(request, AcknowledgeRequest::kAckIdsFieldNumber, text);
+  }
+  return true;
 }
 
 }  // namespace
 
-std::optional<Bytes> DecodePlainPublish(std::string_view topic, std::string_view json) {
+std::optional<Bytes> DecodePlainRequest(const google::protobuf::Descriptor& type,
+                                        std::string_view name, std::string_view json) {
+  const bool is_publish = &type == PublishRequest::descriptor();
+  if (!is_publish && &type != AcknowledgeRequest::descriptor()) return std::nullopt;
   constexpr std::size_t kMaxKeptParserBytes = 1 << 20;
   thread_local dom::parser kept;
   dom::parser for_large;
-  return DecodeWith(json.size() <= kMaxKeptParserBytes ? kept : for_large, topic, json);
+  dom::parser& parser = json.size() <= kMaxKeptParserBytes ? kept : for_large;
+  dom::object body;
+  dom::array list;
+  if (parser.parse(json.data(), json.size()).get(body) != simdjson::SUCCESS ||
+      body[is_publish ? "messages" : "ackIds"].get(list) != simdjson::SUCCESS || body.size() != 1) {
+    return std::nullopt;
+  }
+  std::string request;
+  request.reserve(name.size() + json.size() * 3 / 4 + 16);
+  constexpr int kNameField = PublishRequest::kTopicFieldNumber;
+  static_assert(kNameField == AcknowledgeRequest::kSubscriptionFieldNumber);
+  wire::AppendBytesField(request, kNameField, name);
+  if (!(is_publish ? AppendMessages : AppendAckIds)(list, request)) return std::nullopt;
+  // The cache keeps this buffer, and counts only what is used of it.
+  if (request.capacity() > request.size() + request.size() / 8) request.shrink_to_fit();
+  return Bytes(std::move(request));
 }
 
 }  // namespace tidings::rest
