@@ -16,7 +16,7 @@ namespace {
 
 absl::Status BadBlobUrl(std::string_view fault) {
   return InvalidArgument(
-      "--blob-store {}; write it as s3://BUCKET/PREFIX?endpoint=URL&region=NAME&grace=1h", fault);
+      "--blob-store {}; write it as s3://BUCKET/PREFIX?endpoint=URL&region=NAME&grace=2d", fault);
 }
 
 std::string PercentDecoded(const std::string& text) {

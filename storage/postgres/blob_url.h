@@ -16,7 +16,8 @@ struct BlobUrl {
   std::string name;    // s3://BUCKET/PREFIX, which is the same by whatever endpoint it is reached.
   std::string prefix;  // Empty, or ends in a slash.
   net::S3Location location;
-  Duration grace = std::chrono::hours(1);  // How long an object stays once nothing points to it.
+  // How long an object stays once nothing points to it. Last night's backup still may.
+  Duration grace = std::chrono::days(2);
 };
 
 }  // namespace tidings::pgstore
