@@ -26,6 +26,9 @@ class DiskLoad {
     heavy_syncs_ = bytes >= kHeavySyncBytes ? heavy_syncs_ + 1 : 0;
   }
 
+  // Each file earns its zeros anew: it may be that of another database.
+  void NoteNewFile() { light_syncs_ = 0; }
+
   bool is_light() const { return light_syncs_ >= kSyncsInARow; }
   bool is_saturated() const { return heavy_syncs_ >= kSyncsInARow; }
 
@@ -116,6 +119,7 @@ class QueueFileSystem final : public rocksdb::FileSystemWrapper {
     if (!status.ok()) return status;
     absl::StatusOr<File> same_file = File::Open(path, O_WRONLY);
     if (!same_file.ok()) return AsIoError(same_file.status());
+    load_.NoteNewFile();
     *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file), load_);
     return status;
   }
