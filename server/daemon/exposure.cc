@@ -101,7 +101,7 @@ void PrintBanner(const Settings& settings, const tcp::endpoint& address) {
   fmt::print("Tidings {} is serving on {}. {}\n", TIDINGS_VERSION, fmt::streamed(address),
              DescribeStore(settings));
   if (settings.has_tls() || settings.requires_login()) {
-    fmt::print("Clients need {}{}{}. On this machine:\n\n  export TIDINGS_ENDPOINT={}\n\n",
+    fmt::print("Clients need {}{}{}. On this machine, their endpoint is:\n\n  {}\n\n",
                settings.has_tls() ? "TLS" : "",
                settings.has_tls() && settings.requires_login() ? " and " : "",
                settings.requires_login() ? "a key file or a token" : "", LocalAuthority(address));

@@ -118,10 +118,11 @@ Finding OfLastError(const Symptoms& symptoms, const Oldest& oldest) {
                    error->message);
   }
   if (!fits_oldest && symptoms.now.ToInstant(error->time) < pace.last_ack()) return std::nullopt;
-  return Because(Obstacle::PUSH_FAILING,
-                 "Pushes to the endpoint fail: {}. They are tried again, ever more slowly, until "
-                 "it answers 200, 201, 202 or 204.",
-                 error->message);
+  return Because(
+      Obstacle::PUSH_FAILING,
+      "Pushes to the endpoint fail: {}. They are tried again, up to a minute apart, until "
+      "it answers 200, 201, 202 or 204. Update the subscription to try at once.",
+      error->message);
 }
 
 Finding OfSubscribers(const Symptoms& symptoms) {

@@ -77,8 +77,10 @@ void MoveToDeadLetters(Topic& topic, const Subscription& subscription,
 void DeadLetterChosen(Topic& topic, Subscription& subscription, Chooser chooser, bool is_dry_run,
                       Respond<v1::SettleResponse> respond) {
   if (!subscription.settings().policy.counts_attempts()) {
-    return respond(FailedPrecondition("subscription {} has no dead-letter topic; give it one first",
-                                      Quoted(subscription.settings().name)));
+    return respond(
+        FailedPrecondition("subscription {} has no dead-letter topic; update it to have one, with "
+                           "a subscription on that topic",
+                           Quoted(subscription.settings().name)));
   }
   if (is_dry_run)
     return AcknowledgeChosen(topic, subscription, std::move(chooser), true, std::move(respond));

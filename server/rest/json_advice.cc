@@ -39,7 +39,7 @@ std::string AdviceOn(const Descriptor& type, std::string_view error) {
     const Descriptor& message = MessageAtFault(type, error);
     std::vector<std::string_view> names(message.field_count());
     for (int i = 0; i < message.field_count(); ++i) names[i] = message.field(i)->json_name();
-    return fmt::format("; a {} has {}", message.name(), fmt::join(names, ", "));
+    return fmt::format("; {} has {}", message.name(), fmt::join(names, ", "));
   }
   for (const auto& [phrase, advice] : kAdviceByPhrase) {
     if (error.find(phrase) != std::string_view::npos) return fmt::format("; {}", advice);

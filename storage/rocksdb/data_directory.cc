@@ -54,7 +54,8 @@ DataDirectory::Held DataDirectory::Create(const std::filesystem::path& path) {
   TIDINGS_ASSIGN_OR_RETURN(auto directory, Lock(path));
   if (!directory->CheckFinished().ok()) directory->Discard();
   if (!directory->IsUnused())
-    return AlreadyExists("{} holds data already; name a new directory", Quoted(path.native()));
+    return AlreadyExists("{} holds data already; name a new directory, or move this one aside",
+                         Quoted(path.native()));
   TIDINGS_RETURN_IF_ERROR(ReplaceFile(directory->unfinished(), "", kOwnerOnly));
   TIDINGS_RETURN_IF_ERROR(directory->Prepare());
   return directory;

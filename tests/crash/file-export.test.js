@@ -65,7 +65,7 @@ for (const [kind, environment] of Object.entries(FILE_SYSTEMS)) {
     }
     await drained(broker, subscription);
 
-    const files = bucket.files();
+    const files = bucket.files().filter(({ name }) => !name.startsWith('.tidings-drafts/'));
     for (const file of files) assert.equal(linesIn([file]).length, 1000, file.name);
     assert.deepEqual(distinct(linesIn(files)), published);
     assert.equal(fs.readdirSync(disk.root).length, environment.FAULTY_DISK_NAMES_ALL ? 2 : 1);

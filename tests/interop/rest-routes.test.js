@@ -192,8 +192,8 @@ restTest('an error says what would work', async ({ api, rest }) => {
   for (const [path, body, advice] of [
     [publish, { messages: [{ data: 'hello world' }] }, /in base64/],
     [publish, { messages: [{ data: { item: 'tea' } }] }, /in base64/],
-    [publish, { data: 'dGVh' }, /a PublishRequest has topic, messages$/],
-    [publish, { messages: [{ key: 'k' }] }, /a PubsubMessage has data, .*orderingKey/],
+    [publish, { data: 'dGVh' }, /; PublishRequest has topic, messages$/],
+    [publish, { messages: [{ key: 'k' }] }, /; PubsubMessage has data, .*orderingKey/],
     ['/subscriptions/orders:seek', { time: '2026-01-01' }, /T09:30:00Z/],
   ]) {
     await assertError(rest.send('POST', path, body), 'INVALID_ARGUMENT', advice);

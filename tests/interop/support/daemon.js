@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 import { SANITIZED, TIDINGSD } from './settings.js';
 import { until } from './waiting.js';
 
-const BANNER = /^ {2}export (?:PUBSUB_EMULATOR_HOST|TIDINGS_ENDPOINT)=(127\.0\.0\.1:\d+)\n/m;
+const BANNER = /^ {2}(?:export PUBSUB_EMULATOR_HOST=)?(127\.0\.0\.1:\d+)\n/m;
 export const SANITIZER_REPORT = /\w+Sanitizer|runtime error:/;
 
 // The developer's own settings must not reach a daemon under test.
