@@ -16,6 +16,7 @@ import { until } from '../interop/support/waiting.js';
 import { mountVolumes, render } from './chart.js';
 
 const HAPROXY = path.join(ROOT, 'build/tools/haproxy/usr/sbin/haproxy');
+const OBJECT_STORE_PATIENCE_MS = 90_000;
 
 const NETWORK = `127.${randomInt(1, 255)}.${randomInt(255)}`;
 let hostsMade = 0;
@@ -84,8 +85,22 @@ async function startObjectStore(scope, host, { command, environment, healthcheck
   await until(
     () => `the health check; the log:\n${server.stderr.slice(-5000)}`,
     async () => (await shell.shell(onHost(healthcheck.test[1]))).code === 0,
+    OBJECT_STORE_PATIENCE_MS,
   );
   return shell;
+}
+
+// As the compose file's restart policy does: a new object store may hold up its first requests.
+function startWithRestarts(start) {
+  const startOnce = async () => {
+    const broker = start();
+    await until('its start', () => broker.hasEnded || broker.stdout.includes('is serving on'));
+    if (!broker.hasEnded) return broker;
+    await broker.ended();
+    assert.match(broker.stderr, /cannot reach the object store/);
+    return null;
+  };
+  return until('a broker that starts', startOnce, OBJECT_STORE_PATIENCE_MS);
 }
 
 scopedTest('the compose file passes gRPC and REST, and outlives a broker', async (scope) => {
@@ -103,11 +118,15 @@ scopedTest('the compose file passes gRPC and REST, and outlives a broker', async
   await postgres.sql('CREATE DATABASE tidings OWNER tidings');
   const objectStore = await startObjectStore(scope, hosts.s3, services.s3);
   const settings = readDeployed('docker/tidings.yaml');
-  const brokers = Object.entries(services)
-    .filter(([, { build }]) => build)
-    .map(([name, { environment }]) =>
-      startBroker(scope, hosts[name], settings, variablesOf(environment)),
-    );
+  const brokers = await Promise.all(
+    Object.entries(services)
+      .filter(([, { build }]) => build)
+      .map(([name, { environment }]) =>
+        startWithRestarts(() =>
+          startBroker(scope, hosts[name], settings, variablesOf(environment)),
+        ),
+      ),
+  );
   const cli = new Cli(scope, `${hosts.balancer}:8085`);
   const config = resolved(readDeployed('compose/haproxy.cfg'))
     .replace('bind :', `bind ${hosts.balancer}:`)
