@@ -58,13 +58,14 @@ class Fingerprint {
 // Shows `visitor` all that belongs to a partition, and returns the fingerprint of that.
 template <typename Visitor>
 absl::StatusOr<Fingerprint> WalkPartition(StoreContents& store, PartitionId id,
-                                          std::vector<CatalogEntry> catalog, Visitor visitor) {
+                                          const std::vector<CatalogEntry>& catalog,
+                                          Visitor visitor) {
   Fingerprint fingerprint;
   const auto visit = [&](auto&& entry) {
     fingerprint.Add(entry);
     return visitor(std::forward<decltype(entry)>(entry));
   };
-  for (CatalogEntry& entry : catalog) TIDINGS_RETURN_IF_ERROR(visit(std::move(entry)));
+  for (const CatalogEntry& entry : catalog) TIDINGS_RETURN_IF_ERROR(visit(entry));
   TIDINGS_RETURN_IF_ERROR(store.VisitState(id, visit));
   TIDINGS_RETURN_IF_ERROR(store.VisitLog(id, visit));
   return fingerprint;
@@ -128,10 +129,10 @@ absl::Status VerifyCopy(StoreContents& target, const Fingerprints& expected,
                         std::uint64_t id_ceiling) {
   TIDINGS_ASSIGN_OR_RETURN(Inventory inventory, TakeInventory(target));
   Fingerprints found;
-  for (auto& [id, catalog] : inventory.partitions) {
-    TIDINGS_ASSIGN_OR_RETURN(found[id],
-                             WalkPartition(target, id, std::move(catalog),
-                                           [](const auto&) { return absl::OkStatus(); }));
+  for (const auto& [id, catalog] : inventory.partitions) {
+    TIDINGS_ASSIGN_OR_RETURN(found[id], WalkPartition(target, id, catalog, [](const auto&) {
+                               return absl::OkStatus();
+                             }));
   }
   TIDINGS_ASSIGN_OR_RETURN(const std::uint64_t found_ceiling, target.ReadIdCeiling());
   if (found == expected && found_ceiling >= id_ceiling) return absl::OkStatus();
@@ -160,8 +161,7 @@ absl::StatusOr<CopySummary> CopyStore(StoreContents& source, OfflineStore& targe
   for (auto& partition : inventory.partitions) {
     const PartitionId id = partition.first;
     const auto write = [&](auto entry) { return writer.Add(id, std::move(entry)); };
-    TIDINGS_ASSIGN_OR_RETURN(written[id],
-                             WalkPartition(source, id, std::move(partition.second), write));
+    TIDINGS_ASSIGN_OR_RETURN(written[id], WalkPartition(source, id, partition.second, write));
     TIDINGS_RETURN_IF_ERROR(writer.Flush(id));
   }
   spdlog::info("Copied {}; reading it back", ByteSizeText(inventory.summary.bytes));

@@ -144,7 +144,8 @@ class QueueFileSystem final : public rocksdb::FileSystemWrapper {
     constexpr std::uint64_t kStepBytes = 4 << 20;
     for (std::uint64_t size = file.SizeIfDeleted(); size > kStepBytes && !load_.is_saturated();) {
       const auto started = std::chrono::steady_clock::now();
-      if (!file.Truncate(size -= kStepBytes).ok()) return;
+      size -= kStepBytes;
+      if (!file.Truncate(size).ok()) return;
       std::this_thread::sleep_for(std::chrono::steady_clock::now() - started);
     }
   }
