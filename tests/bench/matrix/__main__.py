@@ -29,7 +29,7 @@ def main() -> None:
         "scripts/compare matrix",
         description=__doc__,
         allow_abbrev=False,  # scripts/compare looks for --list-cells by its full name.
-        epilog="A whole run takes about 20 minutes. It fails if a cell cannot be measured, but not "
+        epilog="A whole run takes about 16 minutes. It fails if a cell cannot be measured, but not "
         "for a missed target. `scripts/compare chart` draws saved results.",
     )
     add = parser.add_argument
