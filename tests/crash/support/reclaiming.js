@@ -10,6 +10,9 @@ import { until } from '../../interop/support/waiting.js';
 
 const KINDS = ['Snapshot', 'Subscription', 'Topic'];
 
+// A broker tries the bucket under this one name. If S3 stops meanwhile, it stays until the next start.
+const START_UP_PROBE = /\/0{16}-0$/;
+
 // An upload that was given up is deleted after 40 s, and again a minute later.
 const RECLAIMING_MS = 100_000 + PATIENCE_MS;
 const PAUSE_MS = 250;
@@ -68,7 +71,7 @@ export async function deleteAndReclaim(harness, emptyCounts) {
       ...counts
         .filter(([table, count]) => count > emptyCounts[table])
         .map(([table, count]) => `${count - emptyCounts[table]} rows of ${table}`),
-      ...(await objects()).map(({ name }) => name),
+      ...(await objects()).map(({ name }) => name).filter((name) => !START_UP_PROBE.test(name)),
     ];
   };
   assert.notDeepEqual(await leftovers(), []);
