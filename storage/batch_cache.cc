@@ -3,6 +3,8 @@
 namespace tidings {
 namespace {
 
+constexpr std::array kOrigins = {BatchCache::Origin::kRead, BatchCache::Origin::kPublished};
+
 std::size_t MemoryOf(const Batch& batch) {
   constexpr std::size_t kEntryBytes = 192;
   return kEntryBytes + batch.index->MemoryBytes() + batch.payload.size();
@@ -20,25 +22,38 @@ void BatchCache::Add(PartitionId partition, Batch batch, Origin origin) {
   Share& share = ShareOf(origin);
   share.used += MemoryOf(batch);
   entries_[key] =
-      share.oldest_first.insert(share.oldest_first.end(), {key, std::move(batch), origin});
-  FitLimit();
-}
-
-void BatchCache::GiveWay() {
-  const std::lock_guard lock(mutex_);
-  FitLimit();
-}
-
-void BatchCache::FitLimit() {
-  const std::size_t limit = std::min(budget_.limit(), most_bytes_);
-  Trim(ShareOf(Origin::kRead), limit / 3);
-  Trim(ShareOf(Origin::kPublished), limit - limit / 3);
+      share.oldest_first.insert(share.oldest_first.end(), {key, std::move(batch), origin, {}});
+  for (const Origin each : kOrigins) Trim(each);
   Account();
 }
 
-void BatchCache::Trim(Share& share, std::size_t bytes) {
-  while (share.used > bytes && share.oldest_first.size() > 1)
+void BatchCache::GiveWay(Instant now) {
+  const std::lock_guard lock(mutex_);
+  for (const Origin each : kOrigins) {
+    Trim(each);
+    DropIdleExcess(each, now);
+  }
+  Account();
+}
+
+std::size_t BatchCache::LimitOf(Origin origin) const {
+  const std::size_t whole = std::min(budget_.limit(), most_bytes_);
+  return origin == Origin::kRead ? whole / 3 : whole - whole / 3;
+}
+
+void BatchCache::Trim(Origin origin) {
+  const std::size_t limit = LimitOf(origin);
+  Share& share = ShareOf(origin);
+  while (share.used > limit && share.oldest_first.size() > 1)
     Drop(entries_.find(share.oldest_first.front().key));
+}
+
+void BatchCache::DropIdleExcess(Origin origin, Instant now) {
+  Share& share = ShareOf(origin);
+  if (share.used <= LimitOf(origin)) return;
+  Entry& entry = share.oldest_first.front();
+  if (!entry.unused_since) entry.unused_since = now;
+  if (now - *entry.unused_since >= kIdleTime) Drop(entries_.find(entry.key));
 }
 
 std::optional<Batch> BatchCache::Find(PartitionId partition, Sequence sequence,
@@ -51,6 +66,7 @@ std::optional<Batch> BatchCache::Find(PartitionId partition, Sequence sequence,
   if (batch.index->first > sequence) return std::nullopt;
   if (detail == Detail::kPayload && batch.payload.size() == 0) return std::nullopt;
   ++lookups_.hits;
+  found->second->unused_since.reset();
   return batch;
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/batch.h"
 #include "core/byte_budget.h"
+#include "core/time.h"
 #include "storage/store.h"
 
 namespace tidings {
@@ -20,6 +21,8 @@ class BatchCache {
  public:
   enum class Origin : std::uint8_t { kPublished, kRead };
 
+  static constexpr Duration kIdleTime = std::chrono::seconds(1);
+
   struct Lookups {
     std::uint64_t all = 0;
     std::uint64_t hits = 0;
@@ -29,14 +32,16 @@ class BatchCache {
   explicit BatchCache(ByteBudget& budget, std::size_t most_bytes = kNoByteLimit)
       : budget_(budget), most_bytes_(most_bytes), memory_(budget) {}
 
-  // A batch with an empty payload is cached as an index. The newest batch of a share always stays.
+  // A batch with an empty payload is cached as an index. The newest batch of a share stays, even if
+  // it is more than the share may hold: it may be the one that a subscriber waits for.
   void Add(PartitionId partition, Batch batch, Origin origin);
 
   std::optional<Batch> Find(PartitionId partition, Sequence sequence, Detail detail) const;
   Lookups lookups() const;
 
-  // Gives up what others have come to need since the last Add().
-  void GiveWay();
+  // Gives up what others have come to need since the last Add(). That includes the newest batch of
+  // a share, once the calls have seen it go unused for kIdleTime.
+  void GiveWay(Instant now);
 
   // Drops the batches whose last message is in `lasts`.
   void Erase(PartitionId partition, SequenceRange lasts);
@@ -48,6 +53,7 @@ class BatchCache {
     Key key;
     Batch batch;
     Origin origin;
+    std::optional<Instant> unused_since;  // As GiveWay() saw it.
   };
 
   struct Share {
@@ -59,8 +65,9 @@ class BatchCache {
 
   Share& ShareOf(Origin origin) { return shares_[static_cast<std::size_t>(origin)]; }
   Map::iterator Drop(Map::iterator entry);
-  void FitLimit();
-  void Trim(Share& share, std::size_t bytes);
+  std::size_t LimitOf(Origin origin) const;
+  void Trim(Origin origin);
+  void DropIdleExcess(Origin origin, Instant now);
   void Account() { memory_.Resize(shares_[0].used + shares_[1].used); }
 
   const ByteBudget& budget_;

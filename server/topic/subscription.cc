@@ -277,7 +277,7 @@ void Subscription::DeliverAll(Instant now) {
   if (!is_wanted() || !reader_.busy()) turn_to_deliver_.Pass();
   lease_memory_.Hold(ledger_.MemoryBytes());
   if (!is_wanted() || ledger_.RoomForMessages() > 0) return;
-  context_.services.cache.GiveWay();
+  context_.services.cache.GiveWay(now);
   // Nothing says when other subscriptions give memory back.
   timer_->FireBy(now + std::chrono::seconds(1));
 }

@@ -196,6 +196,9 @@ memoryTest(
       drainByStream(broker, large, count),
     ]);
 
+    // One that is read back from the store is more than the cache has a right to.
+    assert.equal((await api.pull(calm.subscription, { maxMessages: 1 })).length, 1);
+
     // The memory of one goes to the others.
     await api.rpc.DeleteSubscription({ subscription: subscriptions[0] });
     await until('the others to get more', async () => (await outstanding()) > 0.95 * held);

@@ -116,8 +116,26 @@ TEST_CASE("The cache gives way when others draw on its pool") {
   CHECK(CachedNumbers(cache) == std::vector<std::uint64_t>{2, 3, 9});
 
   taken.Resize(60'000);
-  cache.GiveWay();
+  cache.GiveWay(Instant());
   CHECK(CachedNumbers(cache) == std::vector<std::uint64_t>{3, 9});
+}
+
+TEST_CASE("The cache gives up a batch that is over its budget once nobody reads it") {
+  ByteBudget memory(1);
+  BatchCache cache(memory);
+  cache.Add(kOrders, NumberedBatch(1), Origin::kRead);
+  cache.Add(kOrders, NumberedBatch(2), Origin::kPublished);
+  const Instant start;
+  cache.GiveWay(start);
+  cache.GiveWay(start + BatchCache::kIdleTime / 2);
+  CHECK(cache.Find(kOrders, Sequence{200}, Detail::kPayload).has_value());
+
+  cache.GiveWay(start + BatchCache::kIdleTime);
+  CHECK(CachedNumbers(cache) == std::vector<std::uint64_t>{2});
+
+  cache.GiveWay(start + 2 * BatchCache::kIdleTime);
+  cache.GiveWay(start + 3 * BatchCache::kIdleTime);
+  CHECK(memory.used() == 0);
 }
 
 TEST_CASE("The cache finds a batch by any of its messages, even one that is over its budget") {
