@@ -2,11 +2,11 @@
 
 #include <absl/strings/escaping.h>
 
-#include <boost/json/serialize.hpp>
 #include <string>
 #include <string_view>
 
 #include "core/abseil.h"
+#include "core/json_string.h"
 #include "core/utc_text.h"
 #include "core/utf8.h"
 
@@ -18,8 +18,7 @@ using LogEntry = spdlog::details::log_msg;
 // Text that is not UTF-8, such as a path, would make the line no JSON, so its bytes are spelled
 // out.
 std::string JsonStringOf(std::string_view text) {
-  if (!IsUtf8(text)) return JsonStringOf(absl::CHexEscape(ToAbsl(text)));
-  return boost::json::serialize(boost::json::string_view(text));
+  return IsUtf8(text) ? JsonString(text) : JsonString(absl::CHexEscape(ToAbsl(text)));
 }
 
 std::string LineOfLog(const LogEntry& entry, std::string_view text) {

@@ -5,18 +5,13 @@
 #include <absl/strings/str_replace.h>
 #include <google/protobuf/util/time_util.h>
 
-#include <boost/json/serialize.hpp>
-
+#include "core/json_string.h"
 #include "server/resource/labels.h"
 #include "server/resource/timestamps.h"
 #include "server/sinks/header_guard.h"
 
 namespace tidings {
 namespace {
-
-std::string JsonString(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
-}
 
 // Receivers percent-decode the headers of a CloudEvent.
 std::string EventSourceOf(const std::string& topic) {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <functional>
 
+#include "core/json_string.h"
 #include "core/wire.h"
 
 namespace tidings {
@@ -82,10 +82,6 @@ std::string_view JsonDataOf(std::string_view message) {
     if (field.IsBytes(pubsub::PubsubMessage::kDataFieldNumber)) data = field.bytes;
   }
   return TrimmedJson(data);
-}
-
-std::string JsonString(const std::string& text) {
-  return boost::json::serialize(boost::json::string_view(text));
 }
 
 bool IsErrorCode(std::string_view text) {

@@ -3,8 +3,8 @@
 #include <absl/strings/escaping.h>
 
 #include <cmath>
-#include <iterator>
 
+#include "core/json_string.h"
 #include "core/utf8.h"
 #include "server/exports/tables/scalar_text.h"
 
@@ -20,7 +20,7 @@ bool IsBareInJson(const Value& value) {
 
 bool AppendAsJsonString(const Value& value, std::string& out, Misfit& misfit) {
   if (value.kind == ValueKind::kString) {
-    AppendQuotedJson(value.text, out);
+    out += JsonString(value.text);
     return IsUtf8(value.text) || misfit.Because("a string is not UTF-8");
   }
   out += '"';
@@ -35,7 +35,7 @@ bool AppendAsJsonString(const Value& value, std::string& out, Misfit& misfit) {
 
 bool AppendJsonPart(ValueKind whole, const Value& part, std::string& out, Misfit& misfit) {
   const Value* value = &part;
-  if (whole == ValueKind::kRecord) AppendQuotedJson(part.name, out);
+  if (whole == ValueKind::kRecord) out += JsonString(part.name);
   if (whole == ValueKind::kMap) {
     Value::Iterator field = part.begin();
     if (!AppendAsJsonString(*field, out, misfit)) return false;
@@ -51,19 +51,6 @@ bool AppendJsonPart(ValueKind whole, const Value& part, std::string& out, Misfit
 bool HasRoom(const std::string& row, Misfit& misfit) {
   return row.size() <= kMaxRowBytes ||
          misfit.Because("makes a row of more than {} MiB", kMaxRowBytes >> 20);
-}
-
-void AppendQuotedJson(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char unit : text) {
-    if (static_cast<unsigned char>(unit) < 0x20) {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(unit));
-      continue;
-    }
-    if (unit == '"' || unit == '\\') out += '\\';
-    out += unit;
-  }
-  out += '"';
 }
 
 bool AppendJson(const Value& value, std::string& out, Misfit& misfit) {

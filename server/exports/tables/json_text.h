@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "server/exports/tables/value.h"
 
@@ -12,9 +11,6 @@ inline constexpr std::size_t kMaxRowBytes = 64 << 20;
 
 // Fails once `row` is longer than kMaxRowBytes.
 bool HasRoom(const std::string& row, Misfit& misfit);
-
-// Requires UTF-8.
-void AppendQuotedJson(std::string_view text, std::string& out);
 
 // Bytes become base64, maps objects, and enums, times and floats that are not finite strings.
 bool AppendJson(const Value& value, std::string& out, Misfit& misfit);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/json_string.h"
 #include "server/exports/tables/json_text.h"
 #include "server/exports/tables/json_values.h"
 #include "server/exports/tables/scalar_text.h"
@@ -91,9 +92,9 @@ bool RowMaker::PlaceMetadata(const BatchIndex& batch, Sequence sequence) {
   attributes_ = '{';
   for (const Attribute& attribute : message_.attributes) {
     if (attributes_.size() > 1) attributes_ += ',';
-    AppendQuotedJson(attribute.key, attributes_);
+    attributes_ += JsonString(attribute.key);
     attributes_ += ':';
-    AppendQuotedJson(attribute.value, attributes_);
+    attributes_ += JsonString(attribute.value);
   }
   attributes_ += '}';
 
