@@ -21,9 +21,8 @@ class ErasedRecords::FlushFilter final : public rocksdb::CompactionFilter {
   bool Filter(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& /*value*/,
               std::string* /*new_value*/, bool* /*is_changed*/) const override {
     if (key.size() != rocksdb_keys::kLogKeyBytes) return false;
-    const std::string_view bytes = key.ToStringView();
-    return erased_.AwaitErasure(PartitionId{ReadBigEndian(bytes)},
-                                Sequence{ReadBigEndian(bytes.substr(kBigEndianBytes))}, deadline_);
+    return erased_.AwaitErasure(rocksdb_keys::PartitionOfLog(key.ToStringView()),
+                                rocksdb_keys::SequenceOfLog(key.ToStringView()), deadline_);
   }
 
  private:

@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <rocksdb/file_system.h>
 
-#include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <thread>
 
 #include "storage/rocksdb/file.h"
+#include "storage/rocksdb/zeroed_wal.h"
 
 namespace tidings {
 namespace {
@@ -16,77 +15,6 @@ namespace {
 using rocksdb::IODebugContext;
 using rocksdb::IOOptions;
 using rocksdb::IOStatus;
-
-// How busy the disk is, by the sizes of the write-ahead log's latest syncs. Only speed depends on
-// it.
-class DiskLoad {
- public:
-  void NoteSync(std::uint64_t bytes) {
-    light_syncs_ = bytes <= kLightSyncBytes ? light_syncs_ + 1 : 0;
-    heavy_syncs_ = bytes >= kHeavySyncBytes ? heavy_syncs_ + 1 : 0;
-  }
-
-  // Each file earns its zeros anew: it may be that of another database.
-  void NoteNewFile() { light_syncs_ = 0; }
-
-  bool is_light() const { return light_syncs_ >= kSyncsInARow; }
-  bool is_saturated() const { return heavy_syncs_ >= kSyncsInARow; }
-
- private:
-  static constexpr std::uint64_t kLightSyncBytes = 32 << 10;
-  static constexpr std::uint64_t kHeavySyncBytes = 512 << 10;
-  static constexpr std::uint64_t kSyncsInARow = 16;
-
-  std::atomic<std::uint64_t> light_syncs_ = 0;
-  std::atomic<std::uint64_t> heavy_syncs_ = 0;
-};
-
-// A commit waits for the zeros, so there are only enough for a few dozen like it.
-constexpr std::uint64_t kAppendsZeroedAhead = 32;
-constexpr std::uint64_t kLeastZeroedBytes = 64 << 10;
-constexpr std::uint64_t kMostZeroedBytes = 2 << 20;
-
-class ZeroedWal final : public rocksdb::FSWritableFileOwnerWrapper {
- public:
-  ZeroedWal(std::unique_ptr<FSWritableFile> file, File same_file, DiskLoad& load)
-      : FSWritableFileOwnerWrapper(std::move(file)),
-        same_file_(std::move(same_file)),
-        load_(load) {}
-
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
-                  IODebugContext* debug) override {
-    const std::uint64_t end = end_ += data.size();
-    if (end > zeroed_end_ && load_.is_light()) {
-      const std::uint64_t size =
-          std::clamp(kAppendsZeroedAhead * data.size(), kLeastZeroedBytes, kMostZeroedBytes);
-      // Only for speed: if the disk is at fault, the append says so.
-      same_file_.WriteAt(end, std::string(size, '\0')).IgnoreError();
-      zeroed_end_ = end + size;
-    }
-    return target()->Append(data, options, debug);
-  }
-
-  IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
-                  const rocksdb::DataVerificationInfo& /*checksum*/,
-                  IODebugContext* debug) override {
-    return Append(data, options, debug);
-  }
-
-  IOStatus Sync(const IOOptions& options, IODebugContext* debug) override {
-    const std::uint64_t end = end_;
-    if (const std::uint64_t bytes = end - synced_end_.exchange(end); bytes > 0)
-      load_.NoteSync(bytes);
-    return target()->Sync(options, debug);
-  }
-
- private:
-  const File same_file_;
-  DiskLoad& load_;
-  std::uint64_t zeroed_end_ = 0;
-  // A sync may run beside an append.
-  std::atomic<std::uint64_t> end_ = 0;
-  std::atomic<std::uint64_t> synced_end_ = 0;
-};
 
 absl::Status SyncWalFilesIn(const std::filesystem::path& directory) {
   std::error_code error;
@@ -119,8 +47,7 @@ class QueueFileSystem final : public rocksdb::FileSystemWrapper {
     if (!status.ok()) return status;
     absl::StatusOr<File> same_file = File::Open(path, O_WRONLY);
     if (!same_file.ok()) return AsIoError(same_file.status());
-    load_.NoteNewFile();
-    *file = std::make_unique<ZeroedWal>(std::move(*file), *std::move(same_file), load_);
+    *file = WithZerosAhead(std::move(*file), *std::move(same_file), heavy_syncs_);
     return status;
   }
 
@@ -142,7 +69,7 @@ class QueueFileSystem final : public rocksdb::FileSystemWrapper {
   // Closing the file frees the rest. A saturated disk has no time to spare for the pauses.
   void FreeInSteps(const File& file) const {
     constexpr std::uint64_t kStepBytes = 4 << 20;
-    for (std::uint64_t size = file.SizeIfDeleted(); size > kStepBytes && !load_.is_saturated();) {
+    for (std::uint64_t size = file.SizeIfDeleted(); size > kStepBytes && !heavy_syncs_.holds();) {
       const auto started = std::chrono::steady_clock::now();
       size -= kStepBytes;
       if (!file.Truncate(size).ok()) return;
@@ -150,7 +77,7 @@ class QueueFileSystem final : public rocksdb::FileSystemWrapper {
     }
   }
 
-  DiskLoad load_;
+  SyncStreak heavy_syncs_;
 };
 
 }  // namespace

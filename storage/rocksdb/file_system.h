@@ -12,9 +12,7 @@ namespace tidings {
 //
 // It syncs the directory before a rename, so that CURRENT never names a manifest that is not there.
 //
-// Under light load it writes zeros ahead of the log's end, which RocksDB reads as that end. A sync
-// of bytes that replace others changes no file system metadata, and ends sooner than one of an
-// append.
+// Under light load it writes zeros ahead of the log's end (zeroed_wal.h).
 //
 // It frees a deleted file in steps, between which commits get their turn. Where the file system
 // tells the disk of freed blocks, a whole file at once would hold them up.

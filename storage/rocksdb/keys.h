@@ -64,8 +64,14 @@ inline StateEntry ToStateEntry(std::string_view key, std::string_view value) {
   return {std::string(key.substr(1 + kBigEndianBytes)), std::string(value)};
 }
 
+inline PartitionId PartitionOfLog(std::string_view key) { return PartitionId{ReadBigEndian(key)}; }
+
+inline Sequence SequenceOfLog(std::string_view key) {
+  return Sequence{ReadBigEndian(key.substr(kBigEndianBytes))};
+}
+
 inline LogRecord ToLogRecord(std::string_view key, std::string_view value) {
-  return {Sequence{ReadBigEndian(key.substr(kBigEndianBytes))}, {Bytes(std::string(value))}};
+  return {SequenceOfLog(key), {Bytes(std::string(value))}};
 }
 
 }  // namespace tidings::rocksdb_keys
