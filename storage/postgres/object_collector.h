@@ -12,8 +12,8 @@ namespace tidings::pgstore {
 // Deletes the objects that are due, and copies what is left of those that are mostly unused, so
 // that they can go too. It works from the table of objects, and never lists the bucket.
 //
-// In a copy of a database it leaves the objects that came with the copy: the original may need
-// them.
+// In a copy of a database it leaves the objects that were in use when the copy was made: the
+// original may need them.
 class ObjectCollector {
  public:
   ObjectCollector(Database& database, Bucket& bucket);
@@ -21,7 +21,7 @@ class ObjectCollector {
  private:
   Instant Step();
 
-  // A database that this broker has followed through a crash or a failover is no copy, so it is
+  // A database that this broker has followed through a restart or a failover is no copy, so it is
   // given back the lineages that it had.
   absl::Status KeepLineages();
 

@@ -82,8 +82,14 @@ TEST_CASE_METHOD(WithBucket,
                  "[.s3]") {
   BlockingStore(TryStart()).Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
   const std::vector<std::string> of_original = bucket.Keys();
-  // What a base backup makes of the table, and what a dump does.
-  schema.Sql(GENERATE("TRUNCATE own_lineages", "UPDATE own_lineages SET place = 'elsewhere'"));
+  SECTION("a copy of the server's files, which only a new run tells from the original") {
+    TestPostgres::Shared().Restart();
+  }
+  SECTION("a dump, which makes each table anew") {
+    schema.Sql(
+        "ALTER TABLE counters RENAME TO dumped; CREATE TABLE counters AS TABLE dumped; "
+        "ALTER TABLE counters OWNER TO tidings");
+  }
 
   const BlockingStore copy(TryStart());
   const BlockingPartition orders = copy.Open(1);
@@ -99,12 +105,40 @@ TEST_CASE_METHOD(WithBucket,
   });
 }
 
-TEST_CASE_METHOD(WithBucket, "A database that a store has followed through a failover is no copy",
+TEST_CASE_METHOD(WithBucket, "A copy deletes what the original had no more use for, and only that",
+                 "[.s3]") {
+  const auto erase_and_restart = [&](int partition, const std::string& unused) {
+    {
+      const BlockingStore store(TryStart("2d"));
+      store.Open(partition).Write({.erase_partition = true});
+      schema.AwaitTrue("count(delete_at) = " + unused + " FROM objects");
+    }
+    TestPostgres::Shared().Restart();
+  };
+  for (const int partition : {1, 2}) {
+    BlockingStore(TryStart())
+        .Open(partition)
+        .Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+  }
+  erase_and_restart(1, "1");
+  const std::string needed = schema.Sql(
+      "SELECT lpad(to_hex(writer), 16, '0') || '-' || number FROM objects WHERE used_bytes > 0");
+  // This one is unused only in the copy, so a copy of the copy must leave it too.
+  erase_and_restart(2, "2");
+
+  schema.Sql("UPDATE objects SET delete_at = now()");
+  const BlockingStore copy(TryStart());
+  schema.AwaitTrue("count(*) < 2 FROM objects");
+  REQUIRE(bucket.Keys().size() == 1);
+  CHECK_THAT(bucket.Keys()[0], Catch::EndsWith(needed));
+}
+
+TEST_CASE_METHOD(WithBucket, "A database that a store has followed through a restart is no copy",
                  "[.s3]") {
   std::optional<BlockingStore> store(TryStart());
   store->Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
-  schema.Sql("DELETE FROM own_lineages");
-  schema.AwaitTrue("EXISTS (SELECT FROM own_lineages)");
+  TestPostgres::Shared().Restart();
+  schema.AwaitTrue("EXISTS (SELECT FROM own_lineages WHERE home = current_home())");
   store.reset();
 
   store.emplace(TryStart());

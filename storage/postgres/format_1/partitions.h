@@ -25,13 +25,19 @@ BEGIN
   END LOOP;
 END $$;
 
+-- Tells this database from every copy of it: a dump has other oids, and a copy of the files another
+-- run of the server. So has the original after a restart, which nothing tells from such a copy.
+CREATE FUNCTION current_home() RETURNS bytea STABLE LANGUAGE sql AS $$
+  SELECT timestamptz_send(pg_postmaster_start_time()) || oidsend('counters'::regclass)
+    || oidsend(oid) FROM pg_database WHERE datname = current_database();
+$$;
+
 -- A database that was restored, or a standby, may not know of the last ids that were given out. So
 -- it leaps past them, by a random amount in case it is restored twice.
 CREATE FUNCTION reserve_ids(at_least bigint, wanted bigint) RETURNS bigint LANGUAGE sql AS $$
   UPDATE counters SET last_home = home, next_id = greatest(next_id, at_least) + wanted
     + CASE WHEN last_home <> home THEN ((1 + random()) * 2 ^ 40)::bigint ELSE 0 END
-  FROM (SELECT timestamptz_send(pg_postmaster_start_time()) || oidsend('counters'::regclass)
-          || oidsend(oid) FROM pg_database WHERE datname = current_database()) h (home)
+  FROM current_home() home
   RETURNING next_id - wanted;
 $$;
 

@@ -23,7 +23,7 @@ INSERT INTO cluster DEFAULT VALUES;
 CREATE TABLE counters (
   next_id bigint NOT NULL,
   last_broker bigint NOT NULL,
-  last_home bytea  -- The run of the server, and the copy of this table, that last gave out ids.
+  last_home bytea  -- The current_home() that last gave out ids.
 );
 INSERT INTO counters VALUES (0, 1);
 
@@ -135,7 +135,7 @@ CREATE TABLE objects (
   writer bigint,
   number bigint,
   size bigint NOT NULL,
-  lineage bigint NOT NULL,
+  lineage bigint,  -- Null once its owner has no use for it: then any copy may delete it when due.
   used_bytes bigint NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now(),
   delete_at timestamptz,
@@ -148,12 +148,12 @@ CREATE INDEX ON objects (delete_at) WHERE delete_at IS NOT NULL;
 CREATE INDEX ON objects (repack_at) WHERE repack_at IS NOT NULL;
 
 -- The lineages whose objects this database may delete. A copy must leave those of its original, so
--- the rows do not carry over: an unlogged table is empty in a base backup or a snapshot, and a dump
--- is restored to another place. After a crash or a failover, the running brokers put them back.
-CREATE UNLOGGED TABLE own_lineages (
-  place text,
+-- only rows of the current_home() count. After a restart or a failover, the running brokers put
+-- them back.
+CREATE TABLE own_lineages (
+  home bytea,
   lineage bigint,
-  PRIMARY KEY (place, lineage)
+  PRIMARY KEY (home, lineage)
 );
 )sql";
 

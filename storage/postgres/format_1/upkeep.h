@@ -10,6 +10,7 @@ inline constexpr std::string_view kFormat1Upkeep = R"sql(
 CREATE FUNCTION free_erased(grace_micros bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   r record;
+  own bigint[] := ARRAY(SELECT lineage FROM own_lineages WHERE home = current_home());
 BEGIN
   IF NOT pg_try_advisory_xact_lock('erased'::regclass::oid::integer, 0) THEN RETURN false; END IF;
   FOR r IN WITH taken AS (
@@ -20,6 +21,7 @@ BEGIN
       WHERE writer = r.writer AND number >= r.number AND number < r.number + r.piece_count;
     ELSE
       UPDATE objects SET used_bytes = used_bytes - r.size,
+        lineage = CASE WHEN used_bytes > r.size OR lineage <> ALL (own) THEN lineage END,
         delete_at = CASE WHEN used_bytes = r.size
           THEN now() + grace_micros * interval '1 microsecond' END,
         repack_at = CASE WHEN used_bytes > r.size AND (used_bytes - r.size) * 3 < size
@@ -99,20 +101,20 @@ END $$;
 CREATE FUNCTION keep_lineages(known bigint[], fresh bigint) RETURNS SETOF bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-  here text := concat_ws('/', (pg_control_system()).system_identifier,
-    (SELECT oid FROM pg_database WHERE datname = current_database()), 'objects'::regclass::oid);
+  here bytea := current_home();
 BEGIN
+  DELETE FROM own_lineages WHERE home <> here;
   INSERT INTO own_lineages SELECT here, unnest(known) ORDER BY 2 ON CONFLICT DO NOTHING;
-  IF fresh IS NOT NULL AND NOT EXISTS (SELECT FROM own_lineages WHERE place = here) THEN
+  IF fresh IS NOT NULL AND NOT EXISTS (SELECT FROM own_lineages WHERE home = here) THEN
     INSERT INTO own_lineages VALUES (here, fresh);
   END IF;
-  RETURN QUERY SELECT lineage FROM own_lineages WHERE place = here;
+  RETURN QUERY SELECT lineage FROM own_lineages WHERE home = here;
 END $$;
 
 -- For the operator, once the database that this one was copied from will never serve again.
 CREATE FUNCTION adopt_objects() RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM keep_lineages(ARRAY(SELECT DISTINCT lineage FROM objects), NULL);
+  PERFORM keep_lineages(ARRAY(SELECT DISTINCT lineage FROM objects WHERE lineage IS NOT NULL), NULL);
 END $$;
 
 -- Points records at their copies, in a new object or else in the log's own rows. It skips those
