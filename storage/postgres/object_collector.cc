@@ -16,13 +16,12 @@ constexpr std::chrono::seconds kCollectingInterval{1};
 // A condemned object can no longer be claimed. If this broker fails, it is soon due again. One of
 // another lineage is put off, as it may yet be adopted.
 constexpr const char* kCondemn = R"sql(
-UPDATE objects SET is_condemned = true, lineage = CASE WHEN lineage <> ALL ($2) THEN lineage END,
-  delete_at = now()
-    + CASE WHEN lineage <> ALL ($2) THEN interval '1 hour' ELSE interval '20 seconds' END
+UPDATE objects SET is_condemned = true, delete_at = now()
+  + CASE WHEN lineage = ANY ($2) THEN interval '20 seconds' ELSE interval '1 hour' END
 WHERE ctid = ANY (ARRAY(
   SELECT ctid FROM objects WHERE delete_at <= now() AND $1 = (SELECT bucket FROM cluster)
   ORDER BY delete_at LIMIT 32 FOR UPDATE SKIP LOCKED))
-RETURNING writer, number, lineage IS NULL)sql";
+RETURNING writer, number, lineage = ANY ($2))sql";
 
 // An upload that was never claimed may land at any time. So its row stays, and it is deleted again
 // each time its age has doubled, for a year.
@@ -88,8 +87,8 @@ absl::StatusOr<bool> ObjectCollector::DeleteDue() {
       if (std::exchange(has_left_objects_, true)) continue;
       spdlog::warn(
           "Unused objects stay in {}: PostgreSQL was restored or restarted while no broker ran, so "
-          "this database may be a copy, whose original needs them. If it is the only one in use, "
-          "call adopt_objects() in its schema",
+          "this database may be a copy, whose original needs them. If it is the original, or has "
+          "replaced it for good, call adopt_objects() in its schema",
           bucket_.url().name);
       continue;
     }

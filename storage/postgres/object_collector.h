@@ -12,8 +12,8 @@ namespace tidings::pgstore {
 // Deletes the objects that are due, and copies what is left of those that are mostly unused, so
 // that they can go too. It works from the table of objects, and never lists the bucket.
 //
-// In a copy of a database it leaves the objects that were in use when the copy was made: the
-// original may need them.
+// In a copy of a database it leaves the objects that came with the copy, even unused ones: the
+// original may need them, or be restored to a time when it did.
 class ObjectCollector {
  public:
   ObjectCollector(Database& database, Bucket& bucket);

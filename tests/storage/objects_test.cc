@@ -105,32 +105,19 @@ TEST_CASE_METHOD(WithBucket,
   });
 }
 
-TEST_CASE_METHOD(WithBucket, "A copy deletes what the original had no more use for, and only that",
+TEST_CASE_METHOD(WithBucket, "A copy leaves even unused objects, which an older backup may need",
                  "[.s3]") {
-  const auto erase_and_restart = [&](int partition, const std::string& unused) {
-    {
-      const BlockingStore store(TryStart("2d"));
-      store.Open(partition).Write({.erase_partition = true});
-      schema.AwaitTrue("count(delete_at) = " + unused + " FROM objects");
-    }
-    TestPostgres::Shared().Restart();
-  };
-  for (const int partition : {1, 2}) {
-    BlockingStore(TryStart())
-        .Open(partition)
-        .Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
-  }
-  erase_and_restart(1, "1");
-  const std::string needed = schema.Sql(
-      "SELECT lpad(to_hex(writer), 16, '0') || '-' || number FROM objects WHERE used_bytes > 0");
-  // This one is unused only in the copy, so a copy of the copy must leave it too.
-  erase_and_restart(2, "2");
+  std::optional<BlockingStore> store(TryStart("2d"));
+  store->Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+  store->Open(1).Write({.erase_partition = true});
+  schema.AwaitTrue("delete_at IS NOT NULL FROM objects");
+  store.reset();
+  TestPostgres::Shared().Restart();
 
   schema.Sql("UPDATE objects SET delete_at = now()");
-  const BlockingStore copy(TryStart());
-  schema.AwaitTrue("count(*) < 2 FROM objects");
-  REQUIRE(bucket.Keys().size() == 1);
-  CHECK_THAT(bucket.Keys()[0], Catch::EndsWith(needed));
+  store.emplace(TryStart());
+  schema.AwaitTrue("delete_at > now() + interval '30 minutes' FROM objects");
+  CHECK(bucket.Keys().size() == 1);
 }
 
 TEST_CASE_METHOD(WithBucket, "A database that a store has followed through a restart is no copy",

@@ -135,7 +135,7 @@ CREATE TABLE objects (
   writer bigint,
   number bigint,
   size bigint NOT NULL,
-  lineage bigint,  -- Null once its owner has no use for it: then any copy may delete it when due.
+  lineage bigint NOT NULL,
   used_bytes bigint NOT NULL DEFAULT 0,
   created_at timestamptz NOT NULL DEFAULT now(),
   delete_at timestamptz,

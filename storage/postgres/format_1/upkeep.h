@@ -10,7 +10,6 @@ inline constexpr std::string_view kFormat1Upkeep = R"sql(
 CREATE FUNCTION free_erased(grace_micros bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   r record;
-  own bigint[] := ARRAY(SELECT lineage FROM own_lineages WHERE home = current_home());
 BEGIN
   IF NOT pg_try_advisory_xact_lock('erased'::regclass::oid::integer, 0) THEN RETURN false; END IF;
   FOR r IN WITH taken AS (
@@ -21,7 +20,6 @@ BEGIN
       WHERE writer = r.writer AND number >= r.number AND number < r.number + r.piece_count;
     ELSE
       UPDATE objects SET used_bytes = used_bytes - r.size,
-        lineage = CASE WHEN used_bytes > r.size OR lineage <> ALL (own) THEN lineage END,
         delete_at = CASE WHEN used_bytes = r.size
           THEN now() + grace_micros * interval '1 microsecond' END,
         repack_at = CASE WHEN used_bytes > r.size AND (used_bytes - r.size) * 3 < size
@@ -114,7 +112,7 @@ END $$;
 -- For the operator, once the database that this one was copied from will never serve again.
 CREATE FUNCTION adopt_objects() RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM keep_lineages(ARRAY(SELECT DISTINCT lineage FROM objects WHERE lineage IS NOT NULL), NULL);
+  PERFORM keep_lineages(ARRAY(SELECT DISTINCT lineage FROM objects), NULL);
 END $$;
 
 -- Points records at their copies, in a new object or else in the log's own rows. It skips those
