@@ -21,6 +21,13 @@ struct WithBucket {
     Eventually([&] { return bucket.Keys().size() == count; });
   }
 
+  void LeaveUnusedObjectInItsGrace() const {
+    const BlockingStore store(TryStart("2d"));
+    store.Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
+    store.Open(1).Write({.erase_partition = true});
+    schema.AwaitTrue("delete_at > now() + interval '47 hours' FROM objects");
+  }
+
   TestSchema schema;
   TestBucket bucket;
   Relay network{bucket.port()};
@@ -65,15 +72,11 @@ TEST_CASE_METHOD(WithBucket, "Topics share an object, which a stuck one does not
 
 TEST_CASE_METHOD(WithBucket, "An unused object stays for its grace, and any store collects it",
                  "[.s3]") {
-  std::optional<BlockingStore> store(TryStart("2d"));
-  store->Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
-  store->Open(1).Write({.erase_partition = true});
-  schema.AwaitTrue("delete_at > now() + interval '47 hours' FROM objects");
-  store.reset();
+  LeaveUnusedObjectInItsGrace();
   CHECK(bucket.Keys().size() == 1);
 
   schema.Sql("UPDATE objects SET delete_at = now()");
-  store.emplace(TryStart());
+  const BlockingStore store(TryStart());
   AwaitObjects(0);
 }
 
@@ -107,15 +110,11 @@ TEST_CASE_METHOD(WithBucket,
 
 TEST_CASE_METHOD(WithBucket, "A copy leaves even unused objects, which an older backup may need",
                  "[.s3]") {
-  std::optional<BlockingStore> store(TryStart("2d"));
-  store->Open(1).Write({.log_appends = {Record(0, Noise(kLargeRecord))}});
-  store->Open(1).Write({.erase_partition = true});
-  schema.AwaitTrue("delete_at IS NOT NULL FROM objects");
-  store.reset();
+  LeaveUnusedObjectInItsGrace();
   TestPostgres::Shared().Restart();
 
   schema.Sql("UPDATE objects SET delete_at = now()");
-  store.emplace(TryStart());
+  const BlockingStore store(TryStart());
   schema.AwaitTrue("delete_at > now() + interval '30 minutes' FROM objects");
   CHECK(bucket.Keys().size() == 1);
 }
